@@ -1,0 +1,195 @@
+package funcs
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+func collectionFuncs() table {
+	bools := param("list", cty.List(cty.Bool))
+	return table{
+		"alltrue":         define(allTrue, bools),
+		"anytrue":         define(anyTrue, bools),
+		"chunklist":       borrow(stdlib.ChunklistFunc),
+		"coalesce":        variadic(coalesce, nil, new(nullable("vals"))),
+		"coalescelist":    borrow(stdlib.CoalesceListFunc),
+		"compact":         borrow(stdlib.CompactFunc),
+		"concat":          borrow(stdlib.ConcatFunc),
+		"contains":        borrow(stdlib.ContainsFunc),
+		"distinct":        borrow(stdlib.DistinctFunc),
+		"element":         borrow(stdlib.ElementFunc),
+		"flatten":         borrow(stdlib.FlattenFunc),
+		"index":           define(index, dynamic("list"), dynamic("value")),
+		"keys":            borrow(stdlib.KeysFunc),
+		"length":          define(length, dynamic("value")),
+		"lookup":          variadic(lookup, []function.Parameter{dynamic("map"), str("key")}, new(nullable("default"))),
+		"matchkeys":       define(matchKeys, param("values", anyList), param("keys", anyList), param("searchset", anyList)),
+		"merge":           reword(stdlib.MergeFunc, "every argument must be a map, an object or null"),
+		"one":             define(one, dynamic("list")),
+		"range":           reword(stdlib.RangeFunc, "expected one to three numbers whose step leads from the start to the end within the limit of 1024 values"),
+		"reverse":         borrow(stdlib.ReverseListFunc),
+		"setintersection": borrow(stdlib.SetIntersectionFunc),
+		"setproduct":      borrow(stdlib.SetProductFunc, checkProduct),
+		"setsubtract":     borrow(stdlib.SetSubtractFunc),
+		"setunion":        borrow(stdlib.SetUnionFunc),
+		"slice":           borrow(stdlib.SliceFunc),
+		"sort":            borrow(stdlib.SortFunc),
+		"transpose":       define(transpose, param("values", cty.Map(cty.List(cty.String)))),
+		"values":          borrow(stdlib.ValuesFunc),
+		"zipmap":          borrow(stdlib.ZipmapFunc),
+	}
+}
+
+// equalTo gives a test that, like ==, converts nothing.
+func equalTo(want cty.Value) func(cty.Value) bool {
+	return func(v cty.Value) bool { return v.Equals(want).True() }
+}
+
+func allTrue(args []cty.Value) (cty.Value, error) {
+	return cty.BoolVal(!slices.ContainsFunc(args[0].AsValueSlice(), func(v cty.Value) bool {
+		return v.IsNull() || v.False()
+	})), nil
+}
+
+func anyTrue(args []cty.Value) (cty.Value, error) {
+	return cty.BoolVal(slices.ContainsFunc(args[0].AsValueSlice(), equalTo(cty.True))), nil
+}
+
+// coalesce skips empty strings as well as nulls.
+func coalesce(args []cty.Value) (cty.Value, error) {
+	types := make([]cty.Type, len(args))
+	for i, arg := range args {
+		types[i] = arg.Type()
+	}
+	common, _ := convert.UnifyUnsafe(types)
+	if common == cty.NilType {
+		return cty.NilVal, errors.New("expected one or more arguments of the same type")
+	}
+	for i, arg := range args {
+		v, err := convert.Convert(arg, common)
+		if err != nil {
+			return badArg(i, "expected the same type as the other arguments")
+		}
+		if !v.IsNull() && (common != cty.String || v.AsString() != "") {
+			return v, nil
+		}
+	}
+	return cty.NilVal, errors.New("every argument is null or an empty string")
+}
+
+func index(args []cty.Value) (cty.Value, error) {
+	if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
+		return badArg(0, "expected a list")
+	}
+	i := slices.IndexFunc(args[0].AsValueSlice(), equalTo(args[1]))
+	if i < 0 {
+		return badArg(1, "the list has no such item")
+	}
+	return cty.NumberIntVal(int64(i)), nil
+}
+
+func length(args []cty.Value) (cty.Value, error) {
+	switch v := args[0]; {
+	case v.Type() == cty.String:
+		return stdlib.Strlen(v)
+	case v.CanIterateElements():
+		return cty.NumberIntVal(int64(v.LengthInt())), nil
+	}
+	return badArg(0, "expected a string, a list, a set or a map")
+}
+
+// lookup's default may be null or left out. For a map, unlike an object, it
+// must suit the other values even when it is not needed.
+func lookup(args []cty.Value) (cty.Value, error) {
+	if len(args) > 3 {
+		return badArg(3, "expected at most three arguments")
+	}
+	from, key, fallback := args[0], args[1], args[2:]
+	switch ty := from.Type(); {
+	case ty.IsObjectType():
+		if ty.HasAttribute(key.AsString()) {
+			return from.GetAttr(key.AsString()), nil
+		}
+	case ty.IsMapType():
+		if len(fallback) > 0 {
+			v, err := convert.Convert(fallback[0], ty.ElementType())
+			if err != nil {
+				return badArg(2, "the default must have the type of the map's values")
+			}
+			fallback = []cty.Value{v}
+		}
+		if from.HasIndex(key).True() {
+			return from.Index(key), nil
+		}
+	default:
+		return badArg(0, "expected a map")
+	}
+	if len(fallback) == 0 {
+		return badArg(1, "the map has no such key, and no default is given")
+	}
+	return fallback[0], nil
+}
+
+func matchKeys(args []cty.Value) (cty.Value, error) {
+	if args[0].LengthInt() != args[1].LengthInt() {
+		return badArg(1, "expected as many keys as values")
+	}
+	common, _ := convert.UnifyUnsafe([]cty.Type{args[1].Type(), args[2].Type()})
+	if common == cty.NilType {
+		return badArg(2, "expected the same type as the keys")
+	}
+	keys, keysErr := convert.Convert(args[1], common)
+	search, searchErr := convert.Convert(args[2], common)
+	if keysErr != nil || searchErr != nil {
+		return badArg(2, "expected the same type as the keys")
+	}
+	wanted := cty.NewValueSet(search.Type().ElementType())
+	for _, key := range search.Elements() {
+		wanted.Add(key)
+	}
+	var found []cty.Value
+	for i, key := range keys.Elements() {
+		if wanted.Length() > 0 && wanted.Has(key) {
+			found = append(found, args[0].Index(i))
+		}
+	}
+	return listOf(args[0].Type().ElementType(), found), nil
+}
+
+func one(args []cty.Value) (cty.Value, error) {
+	switch ty := args[0].Type(); {
+	case !isSequence(ty) || args[0].LengthInt() > 1:
+		return badArg(0, "expected a list or set of at most one item")
+	case args[0].LengthInt() == 1:
+		return args[0].AsValueSlice()[0], nil
+	case ty.IsTupleType():
+		return cty.NullVal(cty.DynamicPseudoType), nil
+	default:
+		return cty.NullVal(ty.ElementType()), nil
+	}
+}
+
+func transpose(args []cty.Value) (cty.Value, error) {
+	keysOf := map[string][]cty.Value{}
+	for key, list := range args[0].Elements() {
+		if list.IsNull() || slices.ContainsFunc(list.AsValueSlice(), cty.Value.IsNull) {
+			return badArg(0, "expected lists of strings, without nulls")
+		}
+		for _, item := range list.Elements() {
+			keysOf[item.AsString()] = append(keysOf[item.AsString()], key)
+		}
+	}
+	if len(keysOf) == 0 {
+		return cty.MapValEmpty(cty.List(cty.String)), nil
+	}
+	lists := make(map[string]cty.Value, len(keysOf))
+	for item, keys := range keysOf {
+		lists[item] = cty.ListVal(keys)
+	}
+	return cty.MapVal(lists), nil
+}

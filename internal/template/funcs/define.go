@@ -1,0 +1,168 @@
+package funcs
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// A body computes a result from arguments that have their parameters' types.
+type body func(args []cty.Value) (cty.Value, error)
+
+var (
+	anyList = cty.List(cty.DynamicPseudoType)
+
+	errUndefined = errors.New("the result is not defined for these arguments")
+)
+
+// param allows marks, which are never used, only because cty would otherwise
+// copy each argument in search of them.
+func param(name string, ty cty.Type) function.Parameter {
+	return function.Parameter{Name: name, Type: ty, AllowDynamicType: true, AllowMarked: true}
+}
+
+func str(name string) function.Parameter     { return param(name, cty.String) }
+func num(name string) function.Parameter     { return param(name, cty.Number) }
+func dynamic(name string) function.Parameter { return param(name, cty.DynamicPseudoType) }
+
+func nullable(name string) function.Parameter {
+	p := dynamic(name)
+	p.AllowNull = true
+	return p
+}
+
+func define(run body, params ...function.Parameter) function.Function {
+	return variadic(run, params, nil)
+}
+
+// variadic is where every function is made, and keeps panics, huge numbers and
+// unknown results from the caller.
+func variadic(run body, params []function.Parameter, rest *function.Parameter) function.Function {
+	return function.New(&function.Spec{
+		Params:   params,
+		VarParam: rest,
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			result, err := attempt(run, args)
+			switch {
+			case err == nil && result.IsKnown():
+				return result, nil
+			case slices.ContainsFunc(args, func(v cty.Value) bool { return !v.IsWhollyKnown() }):
+				// An unknown stands for a fault that is reported already.
+				return cty.DynamicVal, nil
+			case err == nil:
+				return cty.NilVal, errUndefined
+			}
+			return cty.NilVal, err
+		},
+	})
+}
+
+// attempt recovers because cty reports NaN and nested nulls by panicking.
+func attempt(run body, args []cty.Value) (result cty.Value, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errUndefined
+		}
+	}()
+	for i, arg := range args {
+		if err := checkMagnitude(arg); err != nil {
+			return cty.NilVal, function.NewArgError(i, err)
+		}
+	}
+	return run(args)
+}
+
+// like makes a function with the parameters of f.
+func like(f function.Function, run body) function.Function {
+	params, rest := f.Params(), f.VarParam()
+	loosen := func(p *function.Parameter) { p.AllowDynamicType, p.AllowMarked, p.AllowUnknown = true, true, false }
+	for i := range params {
+		loosen(&params[i])
+	}
+	if rest != nil {
+		loosen(rest)
+	}
+	return variadic(run, params, rest)
+}
+
+// borrow adopts a library's function. The checks run first.
+func borrow(f function.Function, checks ...func(args []cty.Value) error) function.Function {
+	return like(f, func(args []cty.Value) (cty.Value, error) {
+		for _, check := range checks {
+			if err := check(args); err != nil {
+				return cty.NilVal, err
+			}
+		}
+		result, err := f.Call(args)
+		return result, unquote(err)
+	})
+}
+
+// reword adopts a library's function and gives all its errors one message.
+func reword(f function.Function, message string) function.Function {
+	return like(f, func(args []cty.Value) (cty.Value, error) {
+		result, err := f.Call(args)
+		if err != nil {
+			return cty.NilVal, replaceMessage(err, message)
+		}
+		return result, nil
+	})
+}
+
+// quoted matches what %q makes of a string or a rune.
+var quoted = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.\w*)'`)
+})
+
+// unquote takes the quotations, or the stack, out of a library's error.
+func unquote(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, ok := errors.AsType[function.PanicError](err); ok {
+		return errUndefined
+	}
+	return replaceMessage(err, quoted().ReplaceAllLiteralString(err.Error(), `"..."`))
+}
+
+// replaceMessage keeps only which argument err blames.
+func replaceMessage(err error, message string) error {
+	if arg, ok := errors.AsType[function.ArgError](err); ok {
+		return function.NewArgError(arg.Index, errors.New(message))
+	}
+	return errors.New(message)
+}
+
+func badArg(index int, format string, args ...any) (cty.Value, error) {
+	return cty.NilVal, function.NewArgErrorf(index, format, args...)
+}
+
+// mapString makes a function from one string to another.
+func mapString(name string, f func(string) string) function.Function {
+	return tryString(name, func(s string) (string, error) { return f(s), nil })
+}
+
+// tryString is mapString for a function that can fail.
+func tryString(name string, f func(string) (string, error)) function.Function {
+	return define(func(args []cty.Value) (cty.Value, error) {
+		s, err := f(args[0].AsString())
+		if err != nil {
+			return cty.NilVal, function.NewArgError(0, err)
+		}
+		return cty.StringVal(s), nil
+	}, str(name))
+}
+
+func listOf(element cty.Type, items []cty.Value) cty.Value {
+	if len(items) == 0 {
+		return cty.ListValEmpty(element)
+	}
+	return cty.ListVal(items)
+}
+
+func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsTupleType() || ty.IsSetType() }

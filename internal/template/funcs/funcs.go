@@ -1,0 +1,62 @@
+// Package funcs holds the functions of the template language: Terraform's pure
+// ones, and shellquote.
+//
+// An argument may be a secret, so no error quotes one. No function returns a
+// panic, and a call whose result would be huge fails with the word "limit".
+package funcs
+
+import (
+	"maps"
+
+	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/userdata/userdata/internal/source"
+)
+
+type table = map[string]function.Function
+
+// All returns a new map of every function but templatefile and templatestring,
+// which need an evaluator. The functions are safe for concurrent use.
+func All(files *source.Folder) map[string]function.Function {
+	all := make(table, 128)
+	for _, group := range []table{
+		valueFuncs(), numberFuncs(), stringFuncs(), collectionFuncs(), encodingFuncs(),
+		cryptoFuncs(files), timeFuncs(), networkFuncs(), fileFuncs(files),
+	} {
+		maps.Copy(all, group)
+	}
+	return all
+}
+
+// Impure reports whether name is a Terraform function that is left out because
+// it reads the clock or is random.
+func Impure(name string) bool {
+	switch name {
+	case "bcrypt", "plantimestamp", "timestamp", "uuid":
+		return true
+	}
+	return false
+}
+
+func valueFuncs() table {
+	identity := define(func(args []cty.Value) (cty.Value, error) { return args[0], nil }, nullable("value"))
+	return table{
+		"can":             tryfunc.CanFunc,
+		"try":             tryfunc.TryFunc,
+		"convert":         borrow(typeexpr.ConvertFunc),
+		"tobool":          reword(stdlib.MakeToFunc(cty.Bool), `only a bool, "true" or "false" converts to a bool`),
+		"tonumber":        measured(reword(stdlib.MakeToFunc(cty.Number), "only a number or a string of decimal digits converts to a number")),
+		"tostring":        borrow(stdlib.MakeToFunc(cty.String)),
+		"tolist":          borrow(stdlib.MakeToFunc(anyList)),
+		"toset":           borrow(stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType))),
+		"tomap":           borrow(stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType))),
+		"sensitive":       identity,
+		"nonsensitive":    identity,
+		"ephemeralasnull": identity,
+		"issensitive":     define(func([]cty.Value) (cty.Value, error) { return cty.False, nil }, nullable("value")),
+	}
+}
