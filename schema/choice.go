@@ -1,0 +1,109 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+)
+
+// choice explains an anyOf, or if exclusive a oneOf.
+func (w walker) choice(branches []*jsonschema.Schema, exclusive bool, at site) []fault {
+	if len(branches) == 0 || at.valid && !slices.ContainsFunc(branches, func(b *jsonschema.Schema) bool { return w.notices[b] }) {
+		return nil
+	}
+	at.keyed = false
+	var matched []*jsonschema.Schema
+	for _, b := range branches {
+		if b.Validate(at.value) == nil {
+			matched = append(matched, b)
+			if at.valid || !exclusive {
+				break
+			}
+		}
+	}
+	switch len(matched) {
+	case 0:
+		return w.nearest(branches, at)
+	case 1:
+		at.valid = true
+		return w.visit(matched[0], at)
+	}
+	var keys []string
+	for _, b := range matched {
+		keys = appendNew(keys, b.Required...)
+	}
+	if kindOf(at.value) == "object" && len(keys) > 1 {
+		return []fault{conflict(at, keys)}
+	}
+	return []fault{newError(at.path, ruleConflict, "fits more than one of its forms, and must fit exactly one", "")}
+}
+
+// nearest returns the errors of the branch that the user most likely meant.
+func (w walker) nearest(branches []*jsonschema.Schema, at site) []fault {
+	var attempts [][]fault
+	for _, b := range branches {
+		if slices.ContainsFunc(formsOf(b), func(f form) bool { return !f.fixed && f.takes(at.value) }) {
+			errs := slices.DeleteFunc(w.visit(b, at), func(f fault) bool { return !f.isError() })
+			attempts = append(attempts, dropMisspelt(errs))
+		}
+	}
+	if len(attempts) == 0 {
+		return []fault{mismatch(at, formsOf(branches...))}
+	}
+	best := slices.MinFunc(attempts, func(a, b []fault) int { return slices.Compare(distance(a, at), distance(b, at)) })
+
+	// Where the branches differ only in the key that they lack, any key will do.
+	lacksOneKey := func(a []fault) bool { return len(a) == 1 && a[0].missing != nil && len(a[0].Path) == len(at.path) }
+	if lacksOneKey(best) {
+		var keys []string
+		for _, a := range attempts {
+			if lacksOneKey(a) {
+				keys = appendNew(keys, a[0].missing...)
+			}
+		}
+		if len(keys) > 1 {
+			return []fault{missingKey(at, keys, "")}
+		}
+	}
+	for i, f := range best {
+		if isSelector(f, at) {
+			best[i] = widen(f, attempts, at)
+		}
+	}
+	return best
+}
+
+// isSelector reports whether f rejects a key such as "type", whose value says
+// which branch is meant.
+func isSelector(f fault, at site) bool {
+	return f.enum != nil && len(f.Path) == len(at.path)+1 && kindOf(at.value) == "object"
+}
+
+// distance ranks a branch by its errors: first those that show it to be the
+// wrong branch, then those of the value's own shape, then all.
+func distance(errs []fault, at site) []int {
+	var selectors, shape int
+	for _, f := range errs {
+		switch {
+		case isSelector(f, at):
+			selectors++
+		case len(f.Path) == len(at.path), f.OnKey && f.meant == "" && len(f.Path) == len(at.path)+1:
+			shape++
+		}
+	}
+	return []int{selectors, shape, len(errs)}
+}
+
+// widen restates a selector's error with the values of every branch.
+func widen(f fault, attempts [][]fault, at site) fault {
+	var enums []*jsonschema.Schema
+	for _, other := range slices.Concat(attempts...) {
+		if other.enum != nil && slices.Equal(other.Path, f.Path) {
+			enums = append(enums, other.enum)
+		}
+	}
+	key := f.Path[len(at.path)]
+	wide := mismatch(at.entry(key, at.value.(map[string]any)[key]), formsOf(enums...))
+	wide.enum = f.enum
+	return wide
+}

@@ -1,0 +1,203 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+)
+
+// Compile reads one of cloud-init's schema files, such as
+// schema-cloud-config-v1.json, to run it as cloud-init does: as draft 4, but
+// with the keywords beside a $ref applied, and with "date" the only format that
+// is asserted. A $ref must point into the file; nothing else is read or fetched.
+// The name is used only in errors.
+func Compile(name string, data []byte) (*Schema, error) {
+	doc, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a JSON Schema: %w", name, err)
+	}
+	delete(doc, "$schema")
+	c, err := compile(doc, jsonschema.Draft4)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a usable schema: %w", name, err)
+	}
+	// Nearly any JSON object is a valid schema, and would accept everything.
+	o := newOutline(doc)
+	if len(o.top) == 0 {
+		return nil, fmt.Errorf("%s is not a cloud-init schema: it describes no keys", name)
+	}
+	return &Schema{file: c, outline: func() outline { return o }}, nil
+}
+
+// object is a schema before it is compiled.
+type object = map[string]any
+
+func decode(data []byte) (object, error) {
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.UseNumber()
+	var v any
+	err := d.Decode(&v)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+	}
+	if err != nil {
+		return nil, errors.New("it is empty or cut short")
+	}
+	if _, err := d.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("text follows the first value")
+	}
+	doc, ok := v.(object)
+	if !ok {
+		return nil, fmt.Errorf("it is %s, not an object", describe(v))
+	}
+	return doc, nil
+}
+
+// eachSchema calls visit on every schema in v, inner ones first.
+func eachSchema(v any, visit func(object)) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			eachSchema(item, visit)
+		}
+	case object:
+		for keyword, sub := range v {
+			switch keyword {
+			case "properties", "patternProperties", "dependencies", "definitions", "$defs":
+				named, _ := sub.(object)
+				for _, s := range named {
+					eachSchema(s, visit)
+				}
+			case "allOf", "anyOf", "oneOf", "not", "items", "additionalItems", "additionalProperties":
+				eachSchema(sub, visit)
+			}
+		}
+		visit(v)
+	}
+}
+
+// liftRef moves a $ref into allOf, so that the keywords beside it apply.
+func liftRef(s object) {
+	ref, ok := s["$ref"]
+	if all, isList := s["allOf"].([]any); ok && len(s) > 1 && (isList || s["allOf"] == nil) {
+		s["allOf"] = append(all, object{"$ref": ref})
+		delete(s, "$ref")
+	}
+}
+
+// compiled is a schema ready to run.
+type compiled struct {
+	root *jsonschema.Schema
+	// notices holds the schemas with a deprecation in or under them. No others
+	// need a visit once a value is known to be valid.
+	notices map[*jsonschema.Schema]bool
+}
+
+// compile modifies doc.
+func compile(doc object, draft *jsonschema.Draft) (_ *compiled, err error) {
+	// jsonschema panics on some values, such as a number with a huge exponent.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("a keyword has a value that cannot be used")
+		}
+	}()
+	eachSchema(doc, liftRef)
+	data, err := json.Marshal(doc)
+	if err != nil {
+		return nil, err
+	}
+	const base = "schema:///"
+	c := jsonschema.NewCompiler()
+	c.Draft = draft
+	c.LoadURL = func(url string) (io.ReadCloser, error) {
+		return nil, fmt.Errorf("$ref %q points outside the file", strings.TrimPrefix(url, base))
+	}
+	for name := range jsonschema.Formats {
+		c.Formats[name] = func(any) bool { return true }
+	}
+	c.Formats["date"] = isDate
+	c.RegisterExtension(dialectName, nil, dialectCompiler{})
+	if err := c.AddResource(base, bytes.NewReader(data)); err != nil {
+		return nil, err
+	}
+	root, err := c.Compile(base)
+	if err != nil {
+		return nil, errors.New(strings.NewReplacer(base, "", "jsonschema: ", "").Replace(compileFault(err)))
+	}
+	return link(root), nil
+}
+
+// compileFault picks the most specific reason out of a compiler's error.
+func compileFault(err error) string {
+	if e, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		for len(e.Causes) > 0 {
+			e = slices.MinFunc(e.Causes, func(a, b *jsonschema.ValidationError) int {
+				return strings.Compare(a.InstanceLocation, b.InstanceLocation)
+			})
+		}
+		return fmt.Sprintf("at #%s: %s", e.InstanceLocation, e.Message)
+	}
+	if e, ok := errors.AsType[*jsonschema.SchemaError](err); ok {
+		return e.Err.Error()
+	}
+	return err.Error()
+}
+
+// link gives the patterns under root Python's meaning and finds the deprecations.
+func link(root *jsonschema.Schema) *compiled {
+	parents := map[*jsonschema.Schema][]*jsonschema.Schema{root: nil}
+	var marked []*jsonschema.Schema
+	for queue := []*jsonschema.Schema{root}; len(queue) > 0; queue = queue[1:] {
+		s := queue[0]
+		adaptPatterns(s)
+		if dialectOf(s).deprecated {
+			marked = append(marked, s)
+		}
+		for _, child := range children(s) {
+			if _, seen := parents[child]; !seen {
+				queue = append(queue, child)
+			}
+			parents[child] = append(parents[child], s)
+		}
+	}
+	c := &compiled{root, map[*jsonschema.Schema]bool{}}
+	for ; len(marked) > 0; marked = marked[1:] {
+		if s := marked[0]; !c.notices[s] {
+			c.notices[s] = true
+			marked = append(marked, parents[s]...)
+		}
+	}
+	return c
+}
+
+func children(s *jsonschema.Schema) []*jsonschema.Schema {
+	all := slices.Concat(conjuncts(s), s.AnyOf, s.OneOf)
+	all = slices.AppendSeq(all, maps.Values(s.Properties))
+	all = slices.AppendSeq(all, maps.Values(s.PatternProperties))
+	for _, v := range []any{s.Not, s.Items, s.AdditionalItems, s.AdditionalProperties} {
+		switch v := v.(type) {
+		case *jsonschema.Schema:
+			if v != nil {
+				all = append(all, v)
+			}
+		case []*jsonschema.Schema:
+			all = append(all, v...)
+		}
+	}
+	return all
+}
+
+// conjuncts returns the schemas that a value of s must satisfy as well.
+func conjuncts(s *jsonschema.Schema) []*jsonschema.Schema {
+	if s.Ref != nil {
+		return []*jsonschema.Schema{s.Ref} // after liftRef it stands alone
+	}
+	return s.AllOf
+}

@@ -1,0 +1,136 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+)
+
+const dialectName = "cloud-init"
+
+// dialect extends a compiled schema with Python's types and the annotations.
+type dialect struct {
+	// typed is set by any type keyword, and fractional if that allows "number".
+	typed, fractional bool
+	description       string
+	deprecated        bool
+	// deprecatedIn is a release and instead a hint. Either may be empty.
+	deprecatedIn, instead string
+}
+
+func dialectOf(s *jsonschema.Schema) dialect {
+	d, _ := s.Extensions[dialectName].(dialect)
+	return d
+}
+
+type dialectCompiler struct{}
+
+func (dialectCompiler) Compile(_ jsonschema.CompilerContext, s object) (jsonschema.ExtSchema, error) {
+	text := func(keyword string) string {
+		t, _ := s[keyword].(string)
+		return t
+	}
+	types, _ := s["type"].([]any)
+	d := dialect{
+		typed:       s["type"] != nil,
+		fractional:  text("type") == "number" || slices.Contains(types, "number"),
+		description: prose(text("description")),
+	}
+	switch mark := s["deprecated"].(type) {
+	case string: // built in
+		d.deprecated, d.deprecatedIn = true, mark
+		if instead := text("instead"); instead != "" {
+			d.instead = "use " + instead
+		}
+	case bool: // official; before 23.1 the advice is part of the description
+		d.deprecated, d.deprecatedIn, d.instead = mark, text("deprecated_version"), prose(text("deprecated_description"))
+		if d.instead == "" && d.deprecatedIn == "" {
+			d.instead = d.description
+		}
+	}
+	return d, nil
+}
+
+// prose turns a sentence of reStructuredText into a hint.
+func prose(s string) string {
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "``", ""), "**", "")
+	s = strings.TrimSuffix(strings.TrimSpace(s), ".")
+	if len(s) > 1 && 'A' <= s[0] && s[0] <= 'Z' && (s[1] == ' ' || 'a' <= s[1] && s[1] <= 'z') {
+		return strings.ToLower(s[:1]) + s[1:]
+	}
+	return s
+}
+
+// Validate rejects the values that pass the type keyword in JSON but not in
+// Python. jsonschema calls it only after its own type check has passed.
+func (d dialect) Validate(ctx jsonschema.ValidationContext, v any) error {
+	if k := kindOf(v); d.typed && (k == kindForeign || k == "number" && !d.fractional) {
+		return ctx.Error("type", "wrong type")
+	}
+	return nil
+}
+
+// pythonEnd is what $ means in Python: it matches before a final line break too.
+const pythonEnd = `\n?$`
+
+// patternText gives an adapted pattern as a reader expects it.
+func patternText(re *regexp.Regexp) string { return strings.Replace(re.String(), pythonEnd, "$", 1) }
+
+// adaptPatterns gives a final $ its meaning in Python.
+func adaptPatterns(s *jsonschema.Schema) {
+	adapt := func(re *regexp.Regexp) *regexp.Regexp {
+		body, anchored := strings.CutSuffix(re.String(), "$")
+		if !anchored || strings.HasSuffix(body, `\`) || strings.HasSuffix(re.String(), pythonEnd) {
+			return re
+		}
+		return regexp.MustCompile(body + pythonEnd)
+	}
+	if s.Pattern != nil {
+		s.Pattern = adapt(s.Pattern)
+	}
+	if len(s.PatternProperties) > 0 {
+		adapted := map[*regexp.Regexp]*jsonschema.Schema{}
+		for re, sub := range s.PatternProperties {
+			adapted[adapt(re)] = sub
+		}
+		s.PatternProperties = adapted
+	}
+}
+
+// isDate accepts what Python 3.11's date.fromisoformat does: 2030-01-31 and the
+// week date 2030-W05-4, each with or without its hyphens.
+func isDate(v any) bool {
+	s, ok := v.(string)
+	if !ok || strings.HasPrefix(s, standIn) {
+		return true
+	}
+	if len(s) < len("2030W05") {
+		return false
+	}
+	year, err := time.Parse("2006", s[:4])
+	if err != nil || year.Year() == 0 {
+		return false
+	}
+	hyphen := ""
+	if s[4] == '-' {
+		hyphen = "-"
+	}
+	rest, isWeek := strings.CutPrefix(s[4:], hyphen+"W")
+	if !isWeek {
+		_, err := time.Parse("2006"+hyphen+"01"+hyphen+"02", s)
+		return err == nil
+	}
+	if len(rest) < 2 {
+		return false
+	}
+	_, weeks := year.AddDate(0, 11, 27).ISOWeek() // 28 December is in the last week
+	if week, err := strconv.ParseUint(rest[:2], 10, 8); err != nil || week < 1 || int(week) > weeks {
+		return false
+	}
+	day, ok := strings.CutPrefix(rest[2:], hyphen)
+	return len(rest) == 2 || ok && len(day) == 1 && "1" <= day && day <= "7"
+}

@@ -1,0 +1,119 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/userdata/userdata/internal/suggest"
+)
+
+// keywordFaults explains one keyword of s that jsonschema found to fail. The
+// walker itself explains those that hold schemas, and type and enum.
+func keywordFaults(keyword string, s *jsonschema.Schema, at site) []fault {
+	one := func(rule, predicate, hint string) []fault { return []fault{newError(at.path, rule, predicate, hint)} }
+	size := func(bound string, n int, unit string) []fault {
+		if bound == "least" && n == 1 {
+			return one(ruleSize, "is empty", "add at least one "+unit+", or remove it")
+		}
+		if n != 1 {
+			unit += "s"
+		}
+		return one(ruleSize, fmt.Sprintf("must have at %s %d %s", bound, n, unit), "")
+	}
+	limit := func(relation string, r *big.Rat) []fault {
+		f, _ := r.Float64()
+		return one(ruleRange, "must be "+relation+" "+strconv.FormatFloat(f, 'f', -1, 64), "")
+	}
+	switch keyword {
+	case "required":
+		return missingKeys(s, at)
+	case "minItems":
+		return size("least", s.MinItems, "item")
+	case "maxItems":
+		return size("most", s.MaxItems, "item")
+	case "minProperties":
+		return size("least", s.MinProperties, "key")
+	case "maxProperties":
+		return size("most", s.MaxProperties, "key")
+	case "minLength":
+		return size("least", s.MinLength, "character")
+	case "maxLength":
+		return size("most", s.MaxLength, "character")
+	case "minimum":
+		return limit("at least", s.Minimum)
+	case "maximum":
+		return limit("at most", s.Maximum)
+	case "exclusiveMinimum":
+		return limit("more than", s.ExclusiveMinimum)
+	case "exclusiveMaximum":
+		return limit("less than", s.ExclusiveMaximum)
+	case "uniqueItems":
+		return repeatedItems(at)
+	case "pattern":
+		return one(rulePattern, "does not match "+patternText(s.Pattern), dialectOf(s).description)
+	case "format":
+		return one(ruleFormat, "is not a valid date", `write it as "YYYY-MM-DD"`)
+	case "not":
+		if kindOf(at.value) == "object" && len(s.Not.Required) > 1 {
+			return []fault{conflict(at, s.Not.Required)}
+		}
+	}
+	return nil
+}
+
+func missingKeys(s *jsonschema.Schema, at site) []fault {
+	entries := at.value.(map[string]any)
+	var faults []fault
+	for _, key := range s.Required {
+		if _, ok := entries[key]; ok {
+			continue
+		}
+		hint := "add it"
+		if sub := s.Properties[key]; sub != nil && dialectOf(sub).description != "" {
+			hint += ": " + dialectOf(sub).description
+		}
+		// A map that allows any key has no unknown one to take the blame.
+		for _, other := range slices.Sorted(maps.Keys(entries)) {
+			if s.Properties[other] == nil && suggest.Closest(other, []string{key}) != "" {
+				hint = fmt.Sprintf("is %q a misspelling of it?", other)
+				break
+			}
+		}
+		faults = append(faults, missingKey(at, []string{key}, hint))
+	}
+	return faults
+}
+
+// missingKey blames a map that has none of the keys.
+func missingKey(at site, keys []string, hint string) fault {
+	f := newError(at.path, ruleRequired, "needs the key "+series(quoted(keys), "or"), hint)
+	f.missing = keys
+	return f
+}
+
+func conflict(at site, keys []string) fault {
+	return newError(at.path, ruleConflict, "has "+series(quoted(keys), "and")+", which exclude each other", "keep one of them")
+}
+
+func repeatedItems(at site) []fault {
+	var faults []fault
+	first := map[string]int{}
+	for i, v := range at.value.([]any) {
+		text, _ := json.Marshal(v) // toJSON left nothing that fails
+		if s, ok := v.(string); ok {
+			text = []byte(`"` + s) // Marshal would blur binary data
+		}
+		if j, seen := first[string(text)]; seen {
+			faults = append(faults, newError(at.item(i, v).path, ruleUnique, "repeats item "+strconv.Itoa(j), "remove it"))
+		} else {
+			first[string(text)] = i
+		}
+	}
+	return faults
+}

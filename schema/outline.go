@@ -1,0 +1,157 @@
+package schema
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/suggest"
+)
+
+// outline knows where each key may stand. It is read from the JSON, which is
+// far cheaper than compiling every key.
+type outline struct {
+	top    []string // the top-level keys, in suggestionOrder
+	places map[string][]place
+}
+
+// place is the path of a map, in which a step may be anyItem or anyName.
+type place []string
+
+const (
+	anyItem = "N"
+	anyName = "NAME"
+)
+
+func newOutline(docs ...object) outline {
+	o := outline{places: map[string][]place{}}
+	for _, doc := range docs {
+		o.add(doc, doc, nil, map[string]bool{})
+	}
+	o.top = suggestionOrder(slices.Values(o.top))
+	for key, places := range o.places {
+		slices.SortFunc(places, func(a, b place) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })
+		o.places[key] = slices.CompactFunc(places, slices.Equal)
+	}
+	return o
+}
+
+// add records the keys under the schema v of doc. open holds the references
+// that are being followed.
+func (o *outline) add(doc object, v any, at place, open map[string]bool) {
+	if list, ok := v.([]any); ok {
+		for _, s := range list {
+			o.add(doc, s, at, open)
+		}
+	}
+	s, ok := v.(object)
+	if !ok {
+		return
+	}
+	at = slices.Clip(at)
+	if ref, ok := s["$ref"].(string); ok && !open[ref] {
+		open[ref] = true
+		o.add(doc, resolve(doc, ref), at, open)
+		delete(open, ref)
+	}
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+		o.add(doc, s[keyword], at, open)
+	}
+	properties, _ := s["properties"].(object)
+	for key, sub := range properties {
+		if len(at) == 0 {
+			o.top = append(o.top, key)
+		}
+		o.places[key] = append(o.places[key], at)
+		o.add(doc, sub, append(at, key), open)
+	}
+	patterns, _ := s["patternProperties"].(object)
+	for _, sub := range patterns {
+		o.add(doc, sub, append(at, anyName), open)
+	}
+	o.add(doc, s["additionalProperties"], append(at, anyName), open)
+	o.add(doc, s["items"], append(at, anyItem), open)
+}
+
+// resolve follows a reference such as "#/definitions/user", or returns nil.
+func resolve(doc object, ref string) object {
+	for step := range strings.SplitSeq(strings.TrimPrefix(ref, "#/"), "/") {
+		doc, _ = doc[step].(object)
+	}
+	return doc
+}
+
+// suggestionOrder sorts keys so that ca_certs wins over its old spelling ca-certs.
+func suggestionOrder(keys iter.Seq[string]) []string {
+	return slices.Compact(slices.SortedFunc(keys, func(a, b string) int {
+		return cmp.Or(strings.Count(a, "-")-strings.Count(b, "-"), strings.Compare(a, b))
+	}))
+}
+
+// unknownKey blames a key of the map at parent, which allows only the known keys.
+func (o outline) unknownKey(parent site, key string, known []string) fault {
+	f := fault{meant: suggest.Closest(key, known), Problem: Problem{
+		Path: parent.entry(key, nil).path, OnKey: true, Severity: diag.Error, Rule: ruleUnknownKey,
+		Message: "unknown key " + strconv.Quote(keyText(key)),
+	}}
+	if len(parent.path) > 0 {
+		f.Message += " in " + subject(parent.path)
+	}
+	const mostListed = 8
+	places := o.places[key]
+	switch {
+	case slices.ContainsFunc(places, func(p place) bool { return len(p) == len(parent.path) && p.shared(parent.path) == len(p) }):
+		f.meant, f.Hint = "", "it does not go with the other keys here; remove it or change them"
+	case f.meant != "":
+		f.Hint = didYouMean(f.meant)
+		if len(places) > 0 {
+			f.Hint += " " + strconv.Quote(key) + " belongs " + nearestPlaces(places, parent.path)
+		}
+	case len(places) > 0:
+		f.Hint = "it belongs " + nearestPlaces(places, parent.path)
+	case len(known) > 0 && len(known) <= mostListed:
+		f.Hint = "use " + series(known, "or")
+	}
+	return f
+}
+
+// nearestPlaces names the few places that have most in common with path.
+func nearestPlaces(places []place, path []string) string {
+	const mostNamed = 3
+	most := 0
+	for _, p := range places {
+		most = max(most, p.shared(path))
+	}
+	if most == 0 && len(places[0]) == 0 {
+		return places[0].String()
+	}
+	var names []string
+	for _, p := range places {
+		if p.shared(path) == most && len(names) < mostNamed {
+			names = append(names, p.String())
+		}
+	}
+	return series(names, "or")
+}
+
+// shared counts the leading steps that p and path have in common.
+func (p place) shared(path []string) int {
+	n := 0
+	for n < min(len(p), len(path)) && (p[n] == path[n] || p[n] == anyName || p[n] == anyItem && isInteger(path[n])) {
+		n++
+	}
+	return n
+}
+
+func (p place) String() string {
+	switch {
+	case len(p) == 0:
+		return "at the top level"
+	case p[len(p)-1] == anyItem:
+		return "in an item of " + strings.Join(p[:len(p)-1], ".")
+	}
+	return "under " + strings.Join(p, ".")
+}

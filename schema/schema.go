@@ -1,0 +1,100 @@
+// Package schema checks cloud-config against a JSON Schema, offline and with
+// cloud-init's verdict, and says in plain words what is wrong.
+//
+// [CloudConfig] gives the built-in schema, and [Compile] reads one of
+// cloud-init's own schema files. [Schema.Check] takes a decoded document and
+// returns each [Problem] with the path of the key or value at fault.
+//
+// The errors are named:
+//
+//	schema-unknown-key  a key that is not allowed where it stands
+//	schema-required     a key that is missing
+//	schema-type         a value of the wrong type
+//	schema-enum         a value that is not one of those listed
+//	schema-conflict     keys or forms that exclude each other
+//	schema-size         a list, map or string that is too short or too long
+//	schema-range        a number that is too small or too large
+//	schema-unique       a repeated list item
+//	schema-pattern      a string of the wrong form
+//	schema-format       a string that is no date
+//	schema-invalid      anything else that the schema rejects
+//
+// The only warning is "deprecated".
+package schema
+
+import (
+	"sync"
+
+	"github.com/userdata/userdata/diag"
+)
+
+// Schema checks documents. It is safe for concurrent use. Get one from
+// [CloudConfig] or [Compile].
+type Schema struct {
+	// Exactly one of folder and file is set.
+	folder *folder
+	file   *compiled
+	// outline is needed only to explain an unknown key.
+	outline func() outline
+}
+
+// Problem is one fault in a document.
+type Problem struct {
+	// Path holds the keys and list indexes that lead to the fault. It is empty
+	// for the document itself. A missing key is blamed on the map that lacks it.
+	Path []string
+	// OnKey is set if the last key of Path is at fault, not its value.
+	OnKey    bool
+	Severity diag.Severity
+	// Rule is a stable name, such as "schema-type". Message says what is wrong.
+	// Hint says what to write, and may be empty. They name keys, but show a value
+	// only if it is a short string where one of a fixed few was expected.
+	Rule, Message, Hint string
+}
+
+// CloudConfig returns the built-in schema of cloud-config. Each top-level key
+// is compiled when a document first uses it.
+func CloudConfig() *Schema { return cloudConfig() }
+
+var cloudConfig = sync.OnceValue(func() *Schema { return builtIn("cloudconfig") })
+
+// Check returns the problems of a document, ordered by path, or nil if it has
+// none. The schema accepts the document if none of them is a [diag.Error].
+//
+// The document is made of map[string]any, []any, string, bool, nil and numbers,
+// and is not modified. Types are judged as in cloud-init: []byte is a string,
+// a float64 is no integer even if it is whole, and a time.Time, like any other
+// Go type, fits only where every type does. With encoding/json, therefore, call
+// [encoding/json.Decoder.UseNumber].
+func (s *Schema) Check(value any) []Problem {
+	value, _, ok := toJSON(value, 0)
+	if !ok {
+		return problems([]fault{newError(nil, ruleInvalid, "is nested too deeply", "")})
+	}
+	if s.file != nil {
+		return problems(s.check(s.file, site{value: value}))
+	}
+	return problems(s.checkByKey(value))
+}
+
+func (s *Schema) check(c *compiled, at site) []fault {
+	return walker{c, s.outline}.visit(c.root, at)
+}
+
+// checkByKey stands for the root of a built-in schema: a map of the known keys.
+func (s *Schema) checkByKey(value any) []fault {
+	root := site{value: value}
+	entries, ok := value.(map[string]any)
+	if !ok {
+		return []fault{mismatch(root, []form{{kind: "object"}})}
+	}
+	var faults []fault
+	for key, v := range entries {
+		if c := s.folder.key(key); c != nil {
+			faults = append(faults, s.check(c, root.entry(key, v))...)
+		} else {
+			faults = append(faults, s.outline().unknownKey(root, key, s.outline().top))
+		}
+	}
+	return faults
+}

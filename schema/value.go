@@ -1,0 +1,168 @@
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// jsonschema takes JSON values only, so others travel as strings that begin
+// with bytes that no text has. They equal no enum value, as in Python.
+const (
+	standIn       = "\xff\x00"
+	binaryStandIn = standIn + "binary:"
+	dateStandIn   = standIn + "date:"
+	goStandIn     = standIn + "go:"
+)
+
+// maxDepth is encoding/json's limit. It also stops a value that contains itself.
+const maxDepth = 10000
+
+// toJSON returns v with only the types that jsonschema takes, copying no more
+// than it changes. An integer is a json.Number, and any other number a finite
+// float64. ok is false if v is nested too deeply.
+func toJSON(v any, depth int) (_ any, changed, ok bool) {
+	if depth > maxDepth {
+		return nil, false, false
+	}
+	switch t := v.(type) {
+	case nil, bool, string:
+		return v, false, true
+	case map[string]any:
+		for key, item := range t {
+			item, differs, ok := toJSON(item, depth+1)
+			if !ok {
+				return nil, false, false
+			}
+			if differs {
+				if !changed {
+					t, changed = maps.Clone(t), true
+				}
+				t[key] = item
+			}
+		}
+		return t, changed, true
+	case []any:
+		for i, item := range t {
+			item, differs, ok := toJSON(item, depth+1)
+			if !ok {
+				return nil, false, false
+			}
+			if differs {
+				if !changed {
+					t, changed = slices.Clone(t), true
+				}
+				t[i] = item
+			}
+		}
+		return t, changed, true
+	case json.Number:
+		if isInteger(string(t)) {
+			return v, false, true
+		}
+	}
+	return scalarToJSON(v), true, true
+}
+
+func scalarToJSON(v any) any {
+	switch v := v.(type) {
+	case []byte:
+		return binaryStandIn + string(v)
+	case time.Time:
+		return dateStandIn + v.UTC().String()
+	case json.Number:
+		if f, err := v.Float64(); err == nil || errors.Is(err, strconv.ErrRange) {
+			return finite(f)
+		}
+	}
+	switch r := reflect.ValueOf(v); {
+	case r.CanInt():
+		return json.Number(strconv.FormatInt(r.Int(), 10))
+	case r.CanUint():
+		return json.Number(strconv.FormatUint(r.Uint(), 10))
+	case r.CanFloat():
+		return finite(r.Float())
+	}
+	return fmt.Sprintf("%s%T", goStandIn, v)
+}
+
+// finite keeps a number's place among the bounds. NaN is below no minimum.
+func finite(f float64) float64 {
+	if math.IsNaN(f) {
+		return math.MaxFloat64
+	}
+	return max(-math.MaxFloat64, min(f, math.MaxFloat64))
+}
+
+func isInteger(s string) bool {
+	digits := strings.TrimPrefix(s, "-")
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+// kindForeign is the kind of a value that has no JSON Schema type.
+const kindForeign = "foreign"
+
+// kindOf returns the narrowest JSON Schema type of a value from toJSON.
+func kindOf(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "boolean"
+	case json.Number:
+		return "integer"
+	case float64:
+		return "number"
+	case []any:
+		return "array"
+	case map[string]any:
+		return "object"
+	case string:
+		if !strings.HasPrefix(v, standIn) || strings.HasPrefix(v, binaryStandIn) {
+			return "string"
+		}
+	}
+	return kindForeign
+}
+
+// noun names a JSON Schema type as a writer of YAML knows it.
+func noun(kind string) string {
+	switch kind {
+	case "null":
+		return "null"
+	case "integer":
+		return "an integer"
+	case "array":
+		return "a list"
+	case "object":
+		return "a map"
+	}
+	return "a " + kind
+}
+
+// describe says what v is without showing it: even a number may be a password.
+func describe(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return "empty"
+	case float64:
+		return "a decimal number"
+	case string:
+		switch {
+		case strings.HasPrefix(v, binaryStandIn):
+			return "binary data"
+		case strings.HasPrefix(v, dateStandIn):
+			return "a date"
+		case strings.HasPrefix(v, goStandIn):
+			return "a Go " + v[len(goStandIn):]
+		}
+	}
+	return noun(kindOf(v))
+}
