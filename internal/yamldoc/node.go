@@ -48,6 +48,8 @@ const (
 type Node struct {
 	Kind  Kind
 	Style Style
+	// margin is the indentation around a block scalar, which Source needs.
+	margin int32
 	// Text is the value of a String and the bytes of a Binary. For other scalars
 	// it is a spelling that PyYAML reads as this Kind, such as "no" or "0644".
 	Text string

@@ -1,0 +1,80 @@
+package yamldoc
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// isPrintable reports whether PyYAML allows a character in a document.
+func isPrintable(r rune) bool {
+	if r < 0xA0 {
+		return r >= ' ' && r <= '~' || r == '\n' || r == '\t' || r == '\r' || r == 0x85
+	}
+	return r != 0xFFFE && r != 0xFFFF
+}
+
+// isBreak reports whether YAML 1.1 ends a line at a character.
+func isBreak(r rune) bool { return r == '\n' || r == '\r' || r == 0x85 || r == 0x2028 || r == 0x2029 }
+
+// needsEscape reports whether a character cannot stand for itself within a line.
+func needsEscape(r rune) bool { return !isPrintable(r) || isBreak(r) }
+
+// CanBeLiteral reports whether a literal block can carry s exactly.
+func CanBeLiteral(s string) bool {
+	return s != "" && utf8.ValidString(s) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return r != '\n' && needsEscape(r) })
+}
+
+// otherNumber matches what YAML 1.2 and lax readers take for a number or a date,
+// and digits with colons, of which only some are numbers in base 60.
+var otherNumber = pattern(`[-+]?(?:0[oO][0-7_]+|0[xX][\da-fA-F_]+|0[bB][01_]+|` +
+	`(?:\.[\d_]+|\d[\d_]*(?::\d+)*(?:\.[\d_]*)?)(?:[eE][-+]?\d+)?)|\d{4}-\d\d?-\d\d?`)
+
+func canBePlain(s string, inFlow bool) bool {
+	switch s {
+	case "y", "Y", "n", "N", "=", "<<", "-":
+		return false
+	}
+	if resolve(s) != String || startsAsNumber(s) && otherNumber().MatchString(s) {
+		return false
+	}
+	last := s[len(s)-1]
+	return strings.IndexByte(" ?:,[]{}#&*!|>'\"%@`", s[0]) < 0 && last != ' ' && last != ':' &&
+		!strings.HasPrefix(s, "- ") && !strings.HasPrefix(s, "---") && !strings.HasPrefix(s, "...") &&
+		!strings.Contains(s, ": ") && !strings.Contains(s, " #") &&
+		(!inFlow || !strings.ContainsAny(s, ",?[]{}:"))
+}
+
+// quote spells a string on one line. It fails on bytes that are not text.
+func quote(s string, inFlow bool) (string, bool) {
+	escaped := func(r rune) bool { return needsEscape(r) || r == '\t' || r == 0xFEFF }
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, escaped) {
+		if canBePlain(s, inFlow) {
+			return s, true
+		}
+		if strings.ContainsAny(s, `"\`) && !strings.Contains(s, "'") {
+			return "'" + s + "'", true
+		}
+	}
+	out := append(make([]byte, 0, len(s)+2), '"')
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		switch i := strings.IndexRune("\"\\\n\t\r", r); {
+		case r == utf8.RuneError && size == 1:
+			if len(s) < 3 || s[0] != 0xED || s[1]&0xE0 != 0xA0 || s[2]&0xC0 != 0x80 {
+				return "", false
+			}
+			// A surrogate, which only an escape can have put there.
+			out, size = fmt.Appendf(out, `\u%04X`, 0xD000|rune(s[1]&0x3F)<<6|rune(s[2]&0x3F)), 3
+		case i >= 0:
+			out = append(out, '\\', `"\ntr`[i])
+		case escaped(r):
+			out = fmt.Appendf(out, `\u%04X`, r)
+		default:
+			out = append(out, s[:size]...)
+		}
+		s = s[size:]
+	}
+	return string(append(out, '"')), true
+}
