@@ -1,0 +1,196 @@
+package template
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+func problem(at source.Span, rule, message, hint string) source.Finding {
+	return source.Finding{At: at, Severity: diag.Error, Rule: rule, Message: message, Hint: hint}
+}
+
+// explain rewords what HCL says about the evaluation of whole.
+func (r *run) explain(d *hcl.Diagnostic, whole hclsyntax.Expression) source.Findings {
+	at := r.span(*cmp.Or(d.Subject, new(whole.Range())))
+	if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d); ok {
+		return r.failedCall(d, call, at)
+	}
+	var value Value
+	expr, _ := d.Expression.(hclsyntax.Expression)
+	if c, ok := expr.(counted); ok {
+		expr = c.Expression
+	}
+	if expr != nil {
+		value.val, _ = expr.Value(d.EvalContext)
+	}
+	finding := problem(at, "template-value", sentence(cmp.Or(d.Detail, d.Summary)), "convert it with tonumber, tostring or tobool, or correct the value")
+	switch d.Summary {
+	case "Call to unknown function":
+		finding = r.unknownFunction(at.String(), at)
+	case "Invalid template interpolation value":
+		finding = r.notText(expr, value, nil)
+	case "Null condition", "Incorrect condition type", "Condition is null", "Invalid 'for' condition":
+		finding = r.notCondition(expr, value)
+	case "Iteration over null value", "Iteration over non-iterable value":
+		finding = r.notCollection(expr, value)
+	case "Unsupported attribute", "Missing map element", "Invalid index", "Attempt to index null value", "Attempt to get attribute from null value":
+		finding.Rule, finding.Hint = "template-unknown-attribute", "check that every item has it"
+		if precise, ok := r.failedTraversal(expr, d.EvalContext); ok {
+			finding = precise
+		}
+	case "Invalid operand":
+		if value.Kind() == yamldoc.String {
+			finding.Hint = `operators take numbers and booleans; to join strings, write "${a}${b}"`
+		}
+	case "Inconsistent conditional result types":
+		finding.Message, finding.Hint = "the two results of this condition have different types", "give both the same type, or make one null"
+	case "Duplicate object key":
+		finding.Message, finding.Hint = "two items give the same key", "make the keys differ, or group the values by writing ... after the value"
+	case "Operation failed":
+		finding.Hint = "check the operands"
+	}
+	return source.Findings{finding}
+}
+
+var statesLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`the limit of \d`) })
+
+func (r *run) failedCall(d *hcl.Diagnostic, call hclsyntax.FunctionCallDiagExtra, at source.Span) source.Findings {
+	name, err := call.CalledFunctionName(), call.FunctionCallError()
+	if d.Summary == "Error in function call" && d.Context != nil {
+		at = r.span(*d.Context)
+	}
+	if nested, ok := errors.AsType[nestedError](err); ok {
+		findings := slices.Clone(nested.findings)
+		for i := range findings {
+			findings[i].At = cmp.Or(findings[i].At, at)
+		}
+		return findings
+	}
+	reason := sentence(d.Detail)
+	if _, panicked := errors.AsType[function.PanicError](err); panicked {
+		reason = "these arguments have no result"
+	} else if err != nil {
+		reason = strings.TrimSuffix(sentence(err.Error()), ":")
+	}
+	switch d.Summary {
+	case "Not enough function arguments":
+		reason = "too few arguments"
+	case "Too many function arguments":
+		reason = "too many arguments"
+	}
+	rule, hint := "template-function", "call it as "+signature(name, d.EvalContext)
+	switch {
+	case statesLimit().MatchString(reason):
+		rule, hint = "limit", "ask for less"
+	case strings.HasPrefix(reason, "cannot read"):
+		hint = "paths are relative to the manifest's folder"
+	case name == "try":
+		hint = "end the arguments with a default that cannot fail"
+	}
+	return source.Findings{problem(at, rule, name+": "+reason, hint)}
+}
+
+func signature(name string, ctx *hcl.EvalContext) string {
+	var params []string
+	for ; ctx != nil; ctx = ctx.Parent() {
+		if f, ok := ctx.Functions[name]; ok {
+			for _, param := range f.Params() {
+				params = append(params, param.Name)
+			}
+			if param := f.VarParam(); param != nil {
+				params = append(params, param.Name+"...")
+			}
+			break
+		}
+	}
+	return name + "(" + strings.Join(params, ", ") + ")"
+}
+
+// failedTraversal finds the step of a.b[c] that leads nowhere.
+func (p *program) failedTraversal(expr hclsyntax.Expression, ctx *hcl.EvalContext) (source.Finding, bool) {
+	var value cty.Value
+	var steps hcl.Traversal
+	var from hcl.Range
+	switch expr := expr.(type) {
+	case *hclsyntax.IndexExpr:
+		container, _ := expr.Collection.Value(ctx)
+		key, _ := expr.Key.Value(ctx)
+		if container.IsKnown() && key.IsKnown() {
+			return p.missing(expr.Collection.Range(), container, key, p.span(expr.BracketRange), expr.Key), true
+		}
+	case *hclsyntax.ScopeTraversalExpr:
+		value, _ = expr.Traversal[:1].TraverseAbs(ctx)
+		steps, from = expr.Traversal[1:], expr.Traversal[0].SourceRange()
+	case *hclsyntax.RelativeTraversalExpr:
+		value, _ = expr.Source.Value(ctx)
+		steps, from = expr.Traversal, expr.Source.Range()
+	}
+	for _, step := range steps {
+		next, diags := step.TraversalStep(value)
+		if diags.HasErrors() {
+			return p.missing(from, value, stepKey(step), p.span(step.SourceRange()), nil), true
+		}
+		value, from = next, hcl.RangeBetween(from, step.SourceRange())
+	}
+	return source.Finding{}, false
+}
+
+// notText explains a value that cannot be written into a string.
+func (p *program) notText(expr hclsyntax.Expression, value Value, loops []*loop) source.Finding {
+	at, name, kind := p.span(expr.Range()), p.quote(expr.Range()), value.Kind()
+	switch kind {
+	case yamldoc.Null:
+		return problem(at, "template-null", name+" is null, which cannot be written as text",
+			`give it a value, or a default: coalesce(..., "default"), or test it with != null`)
+	case yamldoc.Float:
+		return problem(at, "limit", name+" has more digits than the limit for a number in text", "write it as a string")
+	}
+	message := fmt.Sprintf("%s is %s, which cannot be written as text", name, kind)
+	for _, l := range slices.Backward(loops) {
+		if p.span(l.collection.Range()).String() == at.String() {
+			return problem(at, "template-loop-collection", message, fmt.Sprintf("inside the loop, the current item is ${%s}", l.value))
+		}
+	}
+	if name != at.String() {
+		name = "..."
+	}
+	hint := fmt.Sprintf(`write join(", ", %s) or jsonencode(%[1]s), or loop with %%{ for }`, name)
+	if kind == yamldoc.Map {
+		hint = fmt.Sprintf("pick one of its keys, write jsonencode(%s), or loop with %%{ for }", name)
+	}
+	return problem(at, "template-not-text", message, hint)
+}
+
+func (p *program) notCondition(expr hclsyntax.Expression, value Value) source.Finding {
+	hint := `compare it with something, as in != "", != 0 or != null`
+	if kind := value.Kind(); kind == yamldoc.List || kind == yamldoc.Map {
+		hint = "to ask whether it has items, write length(...) > 0"
+	}
+	return problem(p.span(expr.Range()), "template-condition",
+		fmt.Sprintf("%s is %s, but a condition must be true or false", p.quote(expr.Range()), value.Kind()), hint)
+}
+
+func (p *program) notCollection(expr hclsyntax.Expression, value Value) source.Finding {
+	hint := "give it a list or map; [] is an empty list"
+	if kind := value.Kind(); kind == yamldoc.Int {
+		hint = "to count, write range(...)"
+	} else if kind == yamldoc.String {
+		hint = `to cut a string into items, write split(",", ...)`
+	}
+	return problem(p.span(expr.Range()), "template-collection",
+		fmt.Sprintf("%s is %s, but a loop needs a list or map", p.quote(expr.Range()), value.Kind()), hint)
+}

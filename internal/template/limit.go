@@ -1,0 +1,72 @@
+package template
+
+import (
+	"reflect"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/userdata/userdata/internal/source"
+)
+
+// The limits of one evaluation, with all the templates that it calls.
+const (
+	maxSize    = 64 << 20 // bytes rendered
+	maxSteps   = 2_000_000
+	callSteps  = 100 // what a nested template counts for
+	maxCalls   = 32  // templates inside one another
+	maxNesting = 500 // brackets and directives inside one another
+)
+
+// budget is what an evaluation has used. It is never given back, so try() cannot
+// hide that it ran out.
+type budget struct {
+	size, steps int
+	exceeded    source.Findings
+}
+
+// spend reports whether the evaluation may go on.
+func (b *budget) spend(size, steps int, at source.Span) bool {
+	b.size, b.steps = b.size+size, b.steps+steps
+	switch {
+	case b.exceeded != nil:
+	case b.size > maxSize:
+		b.exceeded.Errorf(at, "limit", "the rendered text exceeds the limit of %d MiB", maxSize>>20).
+			Hintf("check the loops, or let the host download large content")
+	case b.steps > maxSteps:
+		b.exceeded.Errorf(at, "limit", "loops and nested templates exceed the limit of %d steps", maxSteps).
+			Hintf("loop over fewer items, or nest fewer loops")
+	}
+	return b.exceeded == nil
+}
+
+func nestingLimit(text *source.Text) (findings source.Findings) {
+	findings.Errorf(text.Span(0, 1), "limit", "brackets and directives nest beyond the limit of %d levels", maxNesting).
+		Hintf("check that each one is closed")
+	return findings
+}
+
+// runVariable carries the run through HCL's evaluation. No expression can spell it.
+const runVariable = " run"
+
+var runType = cty.Capsule("run", reflect.TypeFor[run]())
+
+// counted is the collection of a loop that HCL runs. It charges the loop's steps.
+type counted struct{ hclsyntax.Expression }
+
+func (c counted) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	collection, diags := c.Expression.Value(ctx)
+	if !collection.IsKnown() || collection.IsNull() || !collection.CanIterateElements() {
+		return collection, diags
+	}
+	for ; ctx != nil; ctx = ctx.Parent() {
+		if carried, ok := ctx.Variables[runVariable]; ok {
+			if r := carried.EncapsulatedValue().(*run); !r.budget.spend(0, collection.LengthInt(), r.span(c.Range())) {
+				return cty.DynamicVal, diags
+			}
+			break
+		}
+	}
+	return collection, diags
+}

@@ -1,0 +1,105 @@
+package template
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// nestedError carries the findings of a nested template through HCL, where try()
+// may catch them. One that is nowhere belongs at the call.
+type nestedError struct{ findings source.Findings }
+
+func (e nestedError) Error() string { return e.findings[0].Message }
+
+// nestingFuncs returns templatefile and templatestring for a caller with scope s.
+func (r *run) nestingFuncs(s *Scope) map[string]function.Function {
+	define := func(first string, impl func(arg string, vars cty.Value) (cty.Value, error)) function.Function {
+		return function.New(&function.Spec{
+			Params: []function.Parameter{
+				{Name: first, Type: cty.String},
+				{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true},
+			},
+			Type: function.StaticReturnType(cty.DynamicPseudoType),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args[0].AsString(), args[1]) },
+		})
+	}
+	return map[string]function.Function{
+		"templatefile": define("path", func(path string, vars cty.Value) (cty.Value, error) {
+			text, err := r.engine.files.Text(path)
+			if err != nil {
+				return cty.NilVal, function.NewArgError(0, err)
+			}
+			return r.nest(programKey{file: text}, vars, s)
+		}),
+		"templatestring": define("template", func(text string, vars cty.Value) (cty.Value, error) {
+			return r.nest(programKey{inline: text}, vars, s)
+		}),
+	}
+}
+
+func (r *run) nest(key programKey, vars cty.Value, caller *Scope) (cty.Value, error) {
+	if r.depth >= maxCalls {
+		return cty.NilVal, nestedError{source.Findings{problem(source.Span{}, "limit",
+			fmt.Sprintf("templates call one another beyond the limit of %d levels", maxCalls),
+			"check for a template that calls itself without end")}}
+	}
+	if !vars.IsWhollyKnown() || !r.budget.spend(0, callSteps, r.text.Span(0, 1)) {
+		return cty.DynamicVal, nil
+	}
+	scope, err := nestedScope(vars, caller)
+	if err != nil {
+		return cty.NilVal, function.NewArgError(1, err)
+	}
+	inner := &run{program: r.engine.program(key), engine: r.engine, budget: r.budget, depth: r.depth + 1}
+	var value Value
+	var findings source.Findings
+	// As in Terraform, a file that is one ${...} and nothing else keeps that type.
+	if inner.lone != nil && key.file != nil {
+		value, findings = inner.value(scope)
+	} else {
+		var text string
+		text, findings = inner.render(scope)
+		value = Value{val: cty.StringVal(text)}
+	}
+	for i, finding := range findings {
+		if key.file == nil && finding.At.Text == inner.text {
+			findings[i].At = source.Span{}
+		}
+	}
+	if findings.HasErrors() {
+		return cty.NilVal, nestedError{findings}
+	}
+	for _, warning := range findings {
+		if !warning.At.IsZero() {
+			r.report(warning)
+		}
+	}
+	return value.cty(), nil
+}
+
+func nestedScope(vars cty.Value, caller *Scope) (*Scope, error) {
+	var scope *Scope
+	for _, name := range []string{"var", "local", "each", "path"} {
+		if value, ok := caller.lookup(name); ok {
+			scope = scope.With(name, value)
+		}
+	}
+	given := Value{val: vars}
+	if given.Kind() != yamldoc.Map {
+		return nil, fmt.Errorf("a map is required, not %s", given.Kind())
+	}
+	for _, entry := range given.written() {
+		name := entry.Key.val.AsString()
+		if !hclsyntax.ValidIdentifier(name) {
+			return nil, fmt.Errorf("%q cannot be the name of a variable", name)
+		}
+		scope = scope.With(name, entry.Value)
+	}
+	return scope, nil
+}

@@ -1,0 +1,125 @@
+package template
+
+import (
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+func (r *run) writeAll(steps []step, in frame) {
+	for _, s := range steps {
+		if r.budget.exceeded != nil {
+			return
+		}
+		s.write(r, in)
+	}
+}
+
+func (r *run) emit(text string, from source.Span, copied bool) {
+	if !r.budget.spend(len(text), 0, from) {
+		return
+	}
+	if r.trace != nil {
+		r.trace.stretches = append(r.trace.stretches, stretch{r.out.Len(), from, copied})
+	}
+	r.out.WriteString(text)
+}
+
+func (l literal) write(r *run, _ frame) {
+	from := r.text.Span(l.start, l.end)
+	r.emit(from.String(), from, true)
+}
+
+func (i interpolation) write(r *run, in frame) {
+	value, ok := r.evaluate(i.expr, in)
+	if !ok {
+		return
+	}
+	if text, ok := value.text(); ok {
+		r.emit(text, i.at, false)
+	} else {
+		r.report(r.notText(i.expr, value, in.loops))
+	}
+}
+
+// text returns the value as Terraform writes it into a string, if it can.
+func (v Value) text() (string, bool) {
+	switch val := v.cty(); {
+	case v.scalar.Is(yamldoc.String):
+		return v.scalar.Text, true
+	case val.IsNull():
+	case val.Type() == cty.String:
+		return val.AsString(), true
+	case val.Type() == cty.Bool:
+		return strconv.FormatBool(val.True()), true
+	case val.Type() == cty.Number:
+		number := val.AsBigFloat()
+		if whole, accuracy := number.Int64(); accuracy == big.Exact && whole != 0 && number.Prec() >= 64 {
+			return strconv.FormatInt(whole, 10), true
+		}
+		if printable(number) {
+			return number.Text('f', -1), true
+		}
+	}
+	return "", false
+}
+
+func (c choice) write(r *run, in frame) {
+	value, ok := r.evaluate(c.condition, in)
+	if !ok {
+		return
+	}
+	switch condition, err := convert.Convert(value.cty(), cty.Bool); {
+	case err != nil || condition.IsNull():
+		r.report(r.notCondition(c.condition, value))
+	case condition.True():
+		r.writeAll(c.then, in)
+	default:
+		r.writeAll(c.otherwise, in)
+	}
+}
+
+func (l *loop) write(r *run, in frame) {
+	collection, ok := r.evaluate(l.collection, in)
+	if !ok {
+		return
+	}
+	entries, ok := collection.Entries()
+	if !ok {
+		r.report(r.notCollection(l.collection, collection))
+		return
+	}
+	if !r.budget.spend(0, len(entries), r.span(l.collection.Range())) {
+		return
+	}
+	start := r.out.Len()
+	inner := frame{ctx: in.ctx.NewChild(), loops: append(in.loops[:len(in.loops):len(in.loops)], l)}
+	inner.ctx.Variables = make(map[string]cty.Value, 2)
+	for _, entry := range entries {
+		inner.scope = in.scope
+		if l.key != "" {
+			inner.bind(l.key, entry.Key)
+		}
+		inner.bind(l.value, entry.Value)
+		r.writeAll(l.body, inner)
+	}
+	if !l.glue.IsZero() && len(entries) > 1 {
+		if written := r.out.String()[start:]; written != "" && !strings.Contains(written, "\n") {
+			var warning source.Findings
+			warning.Warnf(l.glue, "template-glued-lines", "this loop writes all its items on one line").
+				Hintf("put %%{ for ... ~}, the body and %%{ endfor ~} on three lines; if one line is meant, remove each ~")
+			r.report(warning...)
+		}
+	}
+}
+
+func (f *frame) bind(name string, value Value) {
+	f.scope = f.scope.With(name, value)
+	f.ctx.Variables[name] = value.cty()
+}

@@ -1,0 +1,180 @@
+package template
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/userdata/userdata/internal/source"
+)
+
+// run is one evaluation of a program.
+type run struct {
+	*program
+	engine *Engine
+	budget *budget
+	depth  int // of nested templates
+
+	out   strings.Builder
+	trace *trace // nil unless the result is being located
+	found source.Findings
+	seen  map[fault]bool
+}
+
+// fault identifies a finding, which a loop may come upon many times.
+type fault struct {
+	at   source.Span
+	rule string
+}
+
+// frame holds the names in force, in our form and in HCL's, and the loops around.
+type frame struct {
+	scope *Scope
+	ctx   *hcl.EvalContext
+	loops []*loop
+}
+
+func (e *Engine) start(p *program) *run { return &run{program: p, engine: e, budget: &budget{}} }
+
+func (r *run) report(findings ...source.Finding) {
+	for _, finding := range findings {
+		if r.seen == nil {
+			r.seen = map[fault]bool{}
+		}
+		if key := (fault{finding.At, finding.Rule}); !r.seen[key] {
+			r.seen[key] = true
+			r.found = append(r.found, finding)
+		}
+	}
+}
+
+func (r *run) result() source.Findings {
+	if r.budget.exceeded != nil {
+		return r.budget.exceeded
+	}
+	return slices.Concat(r.findings, r.found)
+}
+
+// value evaluates a program that is a lone expression.
+func (r *run) value(s *Scope) (Value, source.Findings) {
+	var value Value
+	if r.lone != nil {
+		value, _ = r.evaluate(r.lone, r.enter(s))
+	}
+	findings := r.result()
+	if findings.HasErrors() {
+		return Value{}, findings
+	}
+	return value, findings
+}
+
+func (r *run) render(s *Scope) (string, source.Findings) {
+	r.out.Grow(len(r.text.Data))
+	r.writeAll(r.body, r.enter(s))
+	return r.out.String(), r.result()
+}
+
+// pathValue stands in for Terraform's path. Files are named from the manifest's folder.
+var pathValue = sync.OnceValue(func() Value {
+	return Object(map[string]Value{"module": String("."), "root": String("."), "cwd": String(".")})
+})
+
+// enter provides the names and functions that the program uses, and no others. As
+// in Terraform, a name must exist even where its branch is not taken.
+func (r *run) enter(s *Scope) frame {
+	functions := r.engine.plain
+	if r.marks || r.nests || !r.engine.secrets.Empty() {
+		functions = r.engine.watchful
+	}
+	ctx := functions().NewChild()
+	ctx.Variables = map[string]cty.Value{}
+	for _, use := range r.uses {
+		name := use.RootName()
+		if value, ok := s.lookup(name); ok {
+			ctx.Variables[name] = value.cty()
+		} else if name == "path" && len(use) > 1 {
+			ctx.Variables[name] = pathValue().val
+		} else {
+			r.report(r.unknownName(use, s))
+			// HCL passes an unknown value on without complaint, so nothing follows from it.
+			ctx.Variables[name] = cty.DynamicVal
+		}
+	}
+	if len(r.loops) > 0 {
+		ctx.Variables[runVariable] = cty.CapsuleVal(runType, r)
+	}
+	if r.nests {
+		ctx.Functions = r.nestingFuncs(s)
+	}
+	return frame{scope: s, ctx: ctx}
+}
+
+// evaluate returns false if there is no value; the reason has then been reported.
+func (r *run) evaluate(expr hclsyntax.Expression, in frame) (value Value, ok bool) {
+	// cty panics at some operands, such as values that do not convert as their types promise.
+	defer func() {
+		if recover() != nil {
+			r.report(problem(r.span(expr.Range()), "template-value", "this expression cannot be evaluated with these values",
+				"check the types of its operands"))
+			value, ok = Value{}, false
+		}
+	}()
+	if value, ok := original(expr, in); ok {
+		return value, true
+	}
+	val, diags := expr.Value(in.ctx)
+	for _, d := range diags {
+		r.report(r.explain(d, expr)...)
+	}
+	if diags.HasErrors() {
+		return Value{}, false
+	}
+	if !val.IsWhollyKnown() {
+		if !r.result().HasErrors() {
+			r.report(problem(r.span(expr.Range()), "template-value", r.quote(expr.Range())+" has no definite value",
+				"check it for a null argument or operand"))
+		}
+		return Value{}, false
+	}
+	return Value{val: val}, true
+}
+
+// original follows an expression that only picks a value out of the scope, and so
+// keeps that value's bytes and order.
+func original(expr hclsyntax.Expression, in frame) (value Value, ok bool) {
+	var steps hcl.Traversal
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return original(expr.Expression, in)
+	case *hclsyntax.ScopeTraversalExpr:
+		value, ok = in.scope.lookup(expr.Traversal.RootName())
+		steps = expr.Traversal[1:]
+	case *hclsyntax.RelativeTraversalExpr:
+		value, ok = original(expr.Source, in)
+		steps = expr.Traversal
+	case *hclsyntax.IndexExpr:
+		if value, ok = original(expr.Collection, in); ok {
+			key, diags := expr.Key.Value(in.ctx)
+			value, ok = value.child(key)
+			ok = ok && !diags.HasErrors()
+		}
+	}
+	for i := 0; ok && i < len(steps); i++ {
+		value, ok = value.child(stepKey(steps[i]))
+	}
+	return value, ok
+}
+
+func stepKey(step hcl.Traverser) cty.Value {
+	switch step := step.(type) {
+	case hcl.TraverseAttr:
+		return cty.StringVal(step.Name)
+	case hcl.TraverseIndex:
+		return step.Key
+	}
+	return cty.DynamicVal
+}

@@ -1,0 +1,236 @@
+package template
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// Value is what an expression gives. It is immutable, and the zero Value is null.
+type Value struct {
+	val cty.Value
+	// cty normalises strings to NFC and forgets the order of a map, so a value that
+	// came from outside keeps its original too, in one of these.
+	scalar *yamldoc.Node
+	parts  *parts
+}
+
+// parts is the original content of a list or map.
+type parts struct {
+	entries []Entry          // as written
+	fields  map[string]Value // by normalised key; nil for a list
+	sorted  func() []Entry
+}
+
+// Entry is one step of a loop.
+type Entry struct{ Key, Value Value }
+
+// String returns a string value.
+func String(s string) Value {
+	return Value{val: cty.StringVal(s), scalar: &yamldoc.Node{Kind: yamldoc.String, Text: s}}
+}
+
+// Object returns a map, in the order of its keys.
+func Object(fields map[string]Value) Value {
+	entries := make([]Entry, 0, len(fields))
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		entries = append(entries, Entry{String(key), fields[key]})
+	}
+	return object(entries)
+}
+
+func object(entries []Entry) Value {
+	fields, attrs := make(map[string]Value, len(entries)), make(map[string]cty.Value, len(entries))
+	for _, entry := range entries {
+		key := entry.Key.val.AsString()
+		fields[key], attrs[key] = entry.Value, entry.Value.cty()
+	}
+	sorted := sync.OnceValue(func() []Entry {
+		return slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int {
+			return strings.Compare(a.Key.val.AsString(), b.Key.val.AsString())
+		})
+	})
+	return Value{val: cty.ObjectVal(attrs), parts: &parts{entries, fields, sorted}}
+}
+
+// FromNode returns the value of a tree. The keys of a map become strings. To an
+// expression, a date is its text and binary data is its base64.
+func FromNode(n *yamldoc.Node) Value {
+	switch {
+	case n == nil || n.Kind == yamldoc.Null:
+		return Value{}
+	case n.Kind == yamldoc.List:
+		entries, items := make([]Entry, len(n.Items)), make([]cty.Value, len(n.Items))
+		for i, item := range n.Items {
+			entries[i] = Entry{Value{val: cty.NumberIntVal(int64(i))}, FromNode(item)}
+			items[i] = entries[i].Value.cty()
+		}
+		return Value{val: cty.TupleVal(items), parts: &parts{entries: entries}}
+	case n.Kind == yamldoc.Map:
+		entries := make([]Entry, len(n.Pairs))
+		for i, pair := range n.Pairs {
+			entries[i] = Entry{String(pair.Key.Text), FromNode(pair.Value)}
+		}
+		return object(entries)
+	}
+	return Value{val: scalarValue(n), scalar: n}
+}
+
+func scalarValue(n *yamldoc.Node) cty.Value {
+	if n.Kind == yamldoc.String {
+		return cty.StringVal(n.Text)
+	}
+	var digits string
+	switch value := n.Value().(type) {
+	case bool:
+		return cty.BoolVal(value)
+	case []byte:
+		return cty.StringVal(base64.StdEncoding.EncodeToString(value))
+	case json.Number:
+		digits = value.String()
+	case float64:
+		digits = strconv.FormatFloat(value, 'g', -1, 64)
+	}
+	// Parsing gives the precision that a number has in Terraform.
+	if number, err := cty.ParseNumberVal(digits); err == nil {
+		return number
+	}
+	return cty.StringVal(n.Text)
+}
+
+func (v Value) cty() cty.Value {
+	if v.val.Type() == cty.NilType {
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	return v.val
+}
+
+// Kind returns the kind of the value's [Value.Node].
+func (v Value) Kind() yamldoc.Kind {
+	switch val := v.cty(); {
+	case v.scalar != nil:
+		return v.scalar.Kind
+	case val.IsNull() || !val.IsKnown():
+		return yamldoc.Null
+	case val.Type() == cty.String:
+		return yamldoc.String
+	case val.Type() == cty.Bool:
+		return yamldoc.Bool
+	case val.Type() == cty.Number:
+		if number := val.AsBigFloat(); number.IsInt() && printable(number) {
+			return yamldoc.Int
+		}
+		return yamldoc.Float
+	case val.Type().IsObjectType() || val.Type().IsMapType():
+		return yamldoc.Map
+	}
+	return yamldoc.List
+}
+
+// Entries returns the steps of a loop over a list or map: a map by sorted key, a
+// list by index, and a set with each value as its own key. The result is shared
+// and must not be changed.
+func (v Value) Entries() ([]Entry, bool) {
+	switch kind := v.Kind(); {
+	case kind != yamldoc.List && kind != yamldoc.Map:
+		return nil, false
+	case v.parts != nil && kind == yamldoc.Map:
+		return v.parts.sorted(), true
+	case v.parts != nil:
+		return v.parts.entries, true
+	}
+	entries := make([]Entry, 0, v.val.LengthInt())
+	for key, value := range v.val.Elements() {
+		entries = append(entries, Entry{Value{val: key}, Value{val: value}})
+	}
+	return entries, true
+}
+
+// Node returns the value as a tree of which every node is blamed on at.
+func (v Value) Node(at source.Span) *yamldoc.Node {
+	n := &yamldoc.Node{Kind: v.Kind(), At: at}
+	switch {
+	case v.scalar != nil:
+		n.Text = v.scalar.Text
+	case n.Kind == yamldoc.Null:
+		n.Text = "null"
+	case n.Kind == yamldoc.String:
+		n.Text = v.val.AsString()
+	case n.Kind == yamldoc.Bool:
+		n.Text = strconv.FormatBool(v.val.True())
+	case n.Kind == yamldoc.Int:
+		whole, _ := v.val.AsBigFloat().Int(nil)
+		n.Text = whole.String()
+	case n.Kind == yamldoc.Float:
+		n.Text = floatText(v.val.AsBigFloat())
+	case n.Kind == yamldoc.List:
+		for _, entry := range v.written() {
+			n.Items = append(n.Items, entry.Value.Node(at))
+		}
+	default:
+		for _, entry := range v.written() {
+			n.Pairs = append(n.Pairs, yamldoc.Pair{Key: entry.Key.Node(at), Value: entry.Value.Node(at)})
+		}
+	}
+	return n
+}
+
+func (v Value) written() []Entry {
+	if v.parts != nil {
+		return v.parts.entries
+	}
+	entries, _ := v.Entries()
+	return entries
+}
+
+// child returns the original of an item or field.
+func (v Value) child(key cty.Value) (Value, bool) {
+	switch {
+	case v.parts == nil || key.IsNull() || !key.IsKnown():
+	case key.Type() == cty.String:
+		field, ok := v.parts.fields[key.AsString()]
+		return field, ok
+	case key.Type() == cty.Number && v.parts.fields == nil:
+		if i, accuracy := key.AsBigFloat().Int64(); accuracy == big.Exact && i >= 0 && i < int64(len(v.parts.entries)) {
+			return v.parts.entries[i].Value, true
+		}
+	}
+	return Value{}, false
+}
+
+// printable reports whether a number can be written out in full: 1e999999999 cannot.
+func printable(number *big.Float) bool {
+	const maxExponent = 4096
+	exponent := number.MantExp(nil)
+	return -maxExponent < exponent && exponent < maxExponent
+}
+
+// floatText spells a number for YAML 1.1, where a float needs a point.
+func floatText(number *big.Float) string {
+	value, _ := number.Float64()
+	switch {
+	case math.IsInf(value, 1):
+		return ".inf"
+	case math.IsInf(value, -1):
+		return "-.inf"
+	}
+	digits, exponent, scientific := strings.Cut(strconv.FormatFloat(value, 'g', -1, 64), "e")
+	if !strings.Contains(digits, ".") {
+		digits += ".0"
+	}
+	if scientific {
+		return digits + "e" + exponent
+	}
+	return digits
+}
