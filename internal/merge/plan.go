@@ -1,0 +1,159 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+const tagReplace = "!replace"
+
+// Plan rewrites parts so that cloud-init appends lists, merges maps and lets the
+// later scalar win; null or the tag !replace overrides a list or map whole. Each
+// part gets the [Appending] header and loses the values that later ones override.
+// What needs no change keeps its nodes.
+//
+// Patches, and parts with a setting of their own, are left to cloud-init. No
+// value that they supply or act on is dropped, so overriding one is a finding.
+//
+// The Result is what cloud-init makes of the returned parts. Its Losses include
+// the overridden values.
+func Plan(parts []Part) ([]Part, Result, source.Findings) {
+	p := planner{merger: merger{planning: true}, parts: parts}
+	planned := slices.Clone(parts)
+	for i, part := range parts {
+		p.begin(i)
+		switch {
+		case part.Config != nil && hasSetting(part):
+			planned[i].Config = p.untag(part.Config, "in a part with its own merge setting")
+			p.config(planned[i])
+			p.root.claimConfig(planned[i].Config, i)
+		case part.Config != nil:
+			tagged := part.Config.Without(keyHow).Without(keyType)
+			planned[i].Config, planned[i].Header = p.untag(tagged, ""), Appending
+			p.promise(planned[i].Config, tagged)
+		case part.Patch != nil:
+			for _, op := range p.patch(part.Patch) {
+				p.root.claimOperation(op, i)
+			}
+		}
+	}
+	for i, part := range parts {
+		if part.Config != nil && !hasSetting(part) {
+			planned[i].Config = p.root.prune(planned[i].Config, i)
+		}
+	}
+	result, findings := p.result()
+	return planned, result, findings
+}
+
+func hasSetting(part Part) bool {
+	return part.Header != "" || !isUnset(part.Config.Get(keyHow)) || !isUnset(part.Config.Get(keyType))
+}
+
+type planner struct {
+	merger
+	parts []Part
+	root  place
+}
+
+// promise merges a part that has no setting. tagged is config with its tags.
+func (p *planner) promise(config, tagged *yamldoc.Node) {
+	p.setting = setting{dict: named | optRecurseList, list: named | optAppend, str: named, chosen: true}
+	if tagged.Tag == tagReplace {
+		p.findings.Errorf(tagged.At, ruleSetting, "!replace cannot apply to a whole part").Hintf("put it on the value of each key to replace")
+	}
+	switch later := (value{Node: config, part: p.part}); {
+	case isUnset(p.state.Node):
+		p.state = later
+	case p.state.Kind == yamldoc.Map:
+		p.state = p.combine(p.state, later, tagged, &p.root)
+	default:
+		p.state = p.merge(p.state, later)
+	}
+}
+
+// combine merges two maps that lie at a place.
+func (p *planner) combine(earlier, later value, tagged *yamldoc.Node, parent *place) value {
+	return p.maps(earlier, later, func(earlier, later value, i int) value {
+		tagged := tagged.Pairs[i].Value
+		switch {
+		case tagged.Tag == tagReplace, earlier.Kind == yamldoc.Null, later.Kind == yamldoc.Null, earlier.IsScalar() && later.IsScalar():
+			return p.override(earlier, later, parent.at(identify(later.key)))
+		case earlier.Kind != later.Kind:
+			p.locate(p.findings.Errorf(later.at(), ruleConflict, "%s is %s here but %s at %s", p.name(), later.Kind, earlier.Kind, earlier.where())).
+				Hintf("give it one type, or write !replace before this value to override the earlier one")
+			return p.unaided(earlier, later)
+		case later.Kind == yamldoc.List:
+			return earlier.extend(later.open())
+		}
+		return p.combine(earlier, later, tagged, parent.at(identify(later.key)))
+	})
+}
+
+// override drops earlier from the parts that gave it, if that is safe.
+func (p *planner) override(earlier, later value, here *place) value {
+	claimant := here.claimant()
+	if claimant < earlier.part {
+		here.drops = append(here.drops, partRange{earlier.part, p.part})
+		p.record(earlier, later)
+		return later
+	}
+	merged := p.unaided(earlier, later)
+	if yamldoc.Equal(merged.Node, later.Node) {
+		return merged
+	}
+	part := p.parts[claimant]
+	culprit := "the patch at " + where(part.At, claimant)
+	if part.Config != nil {
+		culprit = "the part at " + where(part.At, claimant) + ", which has its own merge setting,"
+	}
+	f := p.warnLost(later.at(), "%s cannot override the value at %s, because %s acts on it", p.name(), earlier.where(), culprit).
+		Hintf("change the earlier value instead, or move that part after this one")
+	if !earlier.IsScalar() || !later.IsScalar() {
+		f.Severity = diag.Error
+	}
+	return merged
+}
+
+// unaided is what the Appending header does alone, for a caller that reports it.
+func (p *planner) unaided(earlier, later value) value {
+	reported := len(p.findings)
+	merged := p.entries(earlier, later)
+	p.findings = p.findings[:reported]
+	return merged
+}
+
+// untag returns n without !replace tags, and n itself if it has none. idle says
+// why a tag here would do nothing, or is empty.
+func (p *planner) untag(n *yamldoc.Node, idle string) *yamldoc.Node {
+	clean := n
+	own := func() {
+		if clean == n {
+			clean = n.WithItems(slices.Clone(n.Items))
+			clean.Pairs = slices.Clone(n.Pairs)
+		}
+	}
+	if n.Tag == tagReplace {
+		own()
+		clean.Tag = ""
+		if idle != "" {
+			p.findings.Warnf(n.At, ruleSetting, "!replace does nothing %s", idle).Hintf("remove it")
+		}
+	}
+	for i, item := range n.Items {
+		if changed := p.untag(item, "inside a list"); changed != item {
+			own()
+			clean.Items[i] = changed
+		}
+	}
+	for i, pair := range n.Pairs {
+		if changed := p.untag(pair.Value, idle); changed != pair.Value {
+			own()
+			clean.Pairs[i].Value = changed
+		}
+	}
+	return clean
+}
