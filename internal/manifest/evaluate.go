@@ -1,0 +1,213 @@
+package manifest
+
+import (
+	"sync"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+const (
+	// maxCost bounds what loops produce. A round costs 1, and so does a value or
+	// bytesPerCost bytes of text.
+	maxCost      = 500_000
+	bytesPerCost = 64
+)
+
+// evaluator is the state of one host's evaluation. Where a method reports
+// failure, its cause has been reported.
+type evaluator struct {
+	*Manifest
+	findings source.Findings
+	// failed holds the names that have no value. What uses one fails silently.
+	failed nameSet
+	cost   int
+}
+
+// memo holds a result that all hosts share.
+type memo[T any] struct {
+	once     sync.Once
+	result   T
+	ok       bool
+	cost     int
+	findings source.Findings
+}
+
+// remember calls compute, but only once if the level is shared. It waits for the
+// first use, because a $if may be guarding against a failure.
+func remember[T any](ev *evaluator, m *memo[T], level level, compute func(*evaluator) (T, bool)) (T, bool) {
+	if level != shared {
+		return compute(ev)
+	}
+	m.once.Do(func() {
+		inner := evaluator{Manifest: ev.Manifest, failed: ev.failed}
+		m.result, m.ok = compute(&inner)
+		m.cost, m.findings = inner.cost, distinct(inner.findings)
+	})
+	ev.cost += m.cost
+	ev.findings.Add(m.findings)
+	return m.result, m.ok
+}
+
+// node evaluates e as part of a document.
+func (ev *evaluator) node(e *expr, scope *template.Scope) (*yamldoc.Node, bool) {
+	return remember(ev, &e.asNode, e.level, func(ev *evaluator) (n *yamldoc.Node, ok bool) {
+		switch {
+		case e.broken:
+			return nil, false
+		case e.literal:
+			n, ok = e.node, true
+		case e.node.IsScalar():
+			n, ok = ev.scalar(e, scope)
+		default:
+			return ev.collection(e, scope)
+		}
+		walk(n, func(n *yamldoc.Node) { ev.cost += 1 + len(n.Text)/bytesPerCost })
+		return n, ok
+	})
+}
+
+// value evaluates e for use in expressions. It avoids the way through a node
+// where it can, which would copy a large variable for each host.
+func (ev *evaluator) value(e *expr, scope *template.Scope) (template.Value, bool) {
+	return remember(ev, &e.asValue, e.level, func(ev *evaluator) (template.Value, bool) {
+		switch {
+		case e.broken:
+			return template.Value{}, false
+		case e.evaluated && !readsFile(e.node):
+			v, _, ok := ev.render(e, scope)
+			return v, ok
+		case e.node.Is(yamldoc.Map) && !e.literal && !e.computedKeys:
+			fields, ok := make(map[string]template.Value, len(e.entries)), true
+			for _, en := range e.entries {
+				v, valid := ev.value(en.value, scope)
+				fields[en.key.node.Text], ok = v, ok && valid
+			}
+			return template.Object(fields), ok
+		}
+		n, ok := ev.node(e, scope)
+		if !ok {
+			return template.Value{}, false
+		}
+		return template.FromNode(n), true
+	})
+}
+
+func (ev *evaluator) render(e *expr, scope *template.Scope) (template.Value, *source.Text, bool) {
+	if ev.failed.hasAny(e.names) {
+		return template.Value{}, nil, false
+	}
+	if e.bare != nil {
+		v, findings := ev.engine.Expression(e.bare, scope)
+		return v, nil, ev.findings.Add(findings)
+	}
+	v, text, findings := ev.engine.Scalar(e.node, scope)
+	return v, text, ev.findings.Add(findings)
+}
+
+func (ev *evaluator) scalar(e *expr, scope *template.Scope) (*yamldoc.Node, bool) {
+	n := *e.node
+	if e.evaluated {
+		v, text, ok := ev.render(e, scope)
+		switch {
+		case !ok:
+			return nil, false
+		case text == nil:
+			n = *v.Node(n.At)
+			n.Tag, n.Trivia = e.node.Tag, e.node.Trivia
+		default:
+			n.Text, n.Origin = text.Data, text
+			if n.Style == yamldoc.Plain {
+				n.Style = yamldoc.Computed
+			}
+		}
+	}
+	if readsFile(&n) {
+		return ev.include(&n)
+	}
+	return &n, true
+}
+
+func (ev *evaluator) collection(e *expr, scope *template.Scope) (*yamldoc.Node, bool) {
+	n := *e.node
+	n.Items, n.Pairs = nil, nil
+	ok := true
+	for _, en := range e.entries {
+		ok = ev.add(&n, en, scope) && ok
+	}
+	if e.computedKeys {
+		ok = ev.checkKeys(&n) && ok
+	}
+	ev.cost++
+	return &n, ok
+}
+
+// add appends what an entry produces to a list or map that is being built.
+func (ev *evaluator) add(to *yamldoc.Node, en entry, scope *template.Scope) bool {
+	if en.directive != nil {
+		return ev.expand(en.directive, scope, func(scope *template.Scope) bool {
+			body, ok := ev.node(en.value, scope)
+			if !ok || !ev.checkBody(en.directive.subject.node, body, to.Kind) {
+				return false
+			}
+			to.Items, to.Pairs = append(to.Items, body.Items...), append(to.Pairs, body.Pairs...)
+			return true
+		})
+	}
+	if en.key == nil {
+		item, ok := ev.node(en.value, scope)
+		if ok {
+			to.Items = append(to.Items, item)
+		}
+		return ok
+	}
+	key, keyOK := ev.key(en.key, scope)
+	value, ok := ev.node(en.value, scope)
+	if ok && keyOK {
+		to.Pairs = append(to.Pairs, yamldoc.Pair{Key: key, Value: value})
+	}
+	return ok && keyOK
+}
+
+// key evaluates a map key. A computed key is a string, as in HCL.
+func (ev *evaluator) key(e *expr, scope *template.Scope) (*yamldoc.Node, bool) {
+	n, ok := ev.node(e, scope)
+	switch {
+	case !ok || e.literal || n.Is(yamldoc.String):
+		return n, ok
+	case !n.IsScalar() || n.Is(yamldoc.Null) || n.Is(yamldoc.Binary):
+		return nil, ev.is(n, yamldoc.String, "a key", "pick one attribute or element of the value")
+	}
+	key := *n
+	key.Kind = yamldoc.String
+	return &key, true
+}
+
+func (ev *evaluator) checkKeys(n *yamldoc.Node) bool {
+	type identity struct {
+		kind yamldoc.Kind
+		text string
+	}
+	seen := make(map[identity]*yamldoc.Node, len(n.Pairs))
+	blamed := map[source.Span]bool{}
+	for _, p := range n.Pairs {
+		id := identity{p.Key.Kind, p.Key.Text}
+		first := seen[id]
+		if first == nil {
+			seen[id] = p.Key
+			continue
+		}
+		if blamed[p.Key.At] {
+			continue
+		}
+		blamed[p.Key.At] = true
+		f := ev.findings.Errorf(p.Key.At, ruleDuplicate, "the key %q is produced twice", p.Key.Text)
+		if first.At == p.Key.At {
+			f.Hintf("make the key differ in each round of the loop, or move the loop into a list")
+		} else {
+			f.Hintf("line %d gives it too; keep one, or move the directive into its value", first.At.Position().Line)
+		}
+	}
+	return len(blamed) == 0
+}

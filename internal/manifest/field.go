@@ -1,0 +1,144 @@
+package manifest
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// field is a setting that is evaluated for each host. A nil field is not given.
+type field struct {
+	name  string
+	expr  *expr
+	check check
+}
+
+// check says what is wrong with the value of a field and what to write instead,
+// or returns two empty strings.
+type check func(n *yamldoc.Node) (problem, hint string)
+
+func (l *loader) compileField(n *yamldoc.Node, name string, check check, at place) *field {
+	if n == nil {
+		return nil
+	}
+	f := &field{name, l.compile(n, at), check}
+	if f.expr.literal {
+		// No host may take the branch that this is in.
+		l.setting(f, nil)
+	}
+	return f
+}
+
+// setting evaluates a field. Null and the empty string count as not given.
+func (ev *evaluator) setting(f *field, scope *template.Scope) (Setting, bool) {
+	if f == nil {
+		return Setting{}, true
+	}
+	n, ok := ev.node(f.expr, scope)
+	if !ok || n.Is(yamldoc.Null) {
+		return Setting{}, ok
+	}
+	setting, ok := ev.line(n, f.name)
+	if setting.Value == "" || f.check == nil {
+		return setting, ok
+	}
+	if problem, hint := f.check(n); problem != "" {
+		ev.findings.Errorf(n.At, ruleValue, "%s %s", f.name, problem).Hint = hint
+		return Setting{}, false
+	}
+	return setting, true
+}
+
+// line returns a scalar as it is spelt, so that `cloud_init: 24.10` keeps its zero.
+func (ev *evaluator) line(n *yamldoc.Node, name string) (Setting, bool) {
+	switch {
+	case !n.IsScalar() || n.Is(yamldoc.Binary):
+		return Setting{}, ev.is(n, yamldoc.String, name, "write one line of text")
+	case strings.ContainsFunc(n.Text, isControl):
+		ev.findings.Errorf(n.At, "manifest-control-character", "%s holds a line break or control character", name).
+			Hintf("write one line of text; trimspace() removes the line break at the end of a file")
+		return Setting{}, false
+	case n.Text == "":
+		return Setting{}, true
+	}
+	return Setting{n.Text, n.At}, true
+}
+
+func isControl(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }
+
+// boolean accepts the strings "true" and "false" too, as Terraform does.
+func (ev *evaluator) boolean(n *yamldoc.Node, name string) (value, ok bool) {
+	if n.Str() == "true" || n.Str() == "false" {
+		return n.Text == "true", true
+	}
+	if !ev.is(n, yamldoc.Bool, name, "write true or false") {
+		return false, false
+	}
+	return n.Bool()
+}
+
+// flag evaluates an optional boolean.
+func (ev *evaluator) flag(e *expr, name string, scope *template.Scope) (value, ok bool) {
+	if e == nil {
+		return false, true
+	}
+	n, ok := ev.node(e, scope)
+	if !ok || n.Is(yamldoc.Null) {
+		return false, ok
+	}
+	return ev.boolean(n, name)
+}
+
+var runValues = []string{"per-boot", "per-instance", "per-once"}
+
+func checkRun(n *yamldoc.Node) (problem, hint string) {
+	if slices.Contains(runValues, n.Text) {
+		return "", ""
+	}
+	return "must be per-boot, per-instance or per-once", didYouMean(n.Text, runValues, "leave it out for an ordinary user script")
+}
+
+func checkName(n *yamldoc.Node) (problem, hint string) {
+	if err := CheckHostName(n.Text); err != nil {
+		return "is no safe filename: " + err.Error(), hostNameHint
+	}
+	return "", ""
+}
+
+func checkVMID(n *yamldoc.Node) (problem, hint string) {
+	if id, err := strconv.Atoi(n.Text); err != nil || id < 100 || id > 999_999_999 || strconv.Itoa(id) != n.Text {
+		return "must be a whole number from 100 to 999999999", "write the VM's ID, such as 101"
+	}
+	return "", ""
+}
+
+func checkDest(n *yamldoc.Node) (problem, hint string) {
+	if !path.IsAbs(n.Text) {
+		return "must be an absolute path in the guest", "start it with /"
+	}
+	return "", ""
+}
+
+func checkMode(n *yamldoc.Node) (problem, hint string) {
+	mode, ok := parseMode(n.Text)
+	switch {
+	case !ok:
+		return "must be an octal mode", `write three or four digits in quotes, such as "0640"`
+	case n.Is(yamldoc.Int) && !strings.HasPrefix(n.Text, "0"):
+		return "is a number, not an octal string", "write " + strconv.Quote(mode)
+	}
+	return "", ""
+}
+
+// parseMode returns an octal mode as four digits.
+func parseMode(text string) (string, bool) {
+	digits := strings.TrimPrefix(text, "0o")
+	mode, err := strconv.ParseUint(digits, 8, 12)
+	const leadingOne = 0o10000
+	return strconv.FormatUint(leadingOne|mode, 8)[1:], err == nil && len(digits) >= 3
+}

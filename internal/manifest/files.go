@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/suggest"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+const relativeHint = "paths are relative to the manifest"
+
+// path checks the value of a key or tag that names a file or folder.
+func (ev *evaluator) path(n *yamldoc.Node, name string) (string, bool) {
+	if n.Is(yamldoc.Null) || n.Is(yamldoc.String) && n.Text == "" {
+		ev.findings.Errorf(n.At, ruleType, "%s needs a path", name).Hint = relativeHint
+		return "", false
+	}
+	if strings.Contains(n.Str(), "\n") {
+		ev.findings.Errorf(n.At, ruleType, "%s needs a path, not lines of text", name).Hintf("inline text goes under content or script")
+		return "", false
+	}
+	path, ok := ev.line(n, name)
+	return path.Value, ok
+}
+
+// read returns the file that n names, or nil.
+func (ev *evaluator) read(n *yamldoc.Node, name string, read func(string) (*source.Text, error)) *source.Text {
+	path, ok := ev.path(n, name)
+	if !ok {
+		return nil
+	}
+	text, err := read(path)
+	if err != nil {
+		ev.unreadable(n.At, path, ev.files.Path(path), err, relativeHint)
+	}
+	return text
+}
+
+// include returns the content of a !file or !bytes.
+func (ev *evaluator) include(path *yamldoc.Node) (*yamldoc.Node, bool) {
+	read := ev.files.Content
+	if path.Tag == tagBytes {
+		read = ev.files.Bytes
+	}
+	text := ev.read(path, path.Tag, read)
+	if text == nil {
+		return nil, false
+	}
+	n := contentNode(text, path.At)
+	n.Trivia = path.Trivia
+	return n, true
+}
+
+func contentNode(text *source.Text, at source.Span) *yamldoc.Node {
+	if !utf8.ValidString(text.Data) {
+		return &yamldoc.Node{Kind: yamldoc.Binary, Text: text.Data, At: at}
+	}
+	return &yamldoc.Node{Kind: yamldoc.String, Text: text.Data, At: at, Origin: text}
+}
+
+// unreadable reports err for a path that the user wrote, which lies at actual.
+// The hint is for a missing file that has no near name.
+func (ev *evaluator) unreadable(at source.Span, written, actual string, err error, hint string) {
+	f := ev.findings.Errorf(at, ruleUnreadable, "%v", err)
+	if info, err := os.Stat(actual); err == nil && info.IsDir() {
+		f.Hintf("name a file; a folder of files for the guest is a `tree` part")
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		f.Hint = hint
+		if near := nearPath(filepath.Clean(written), actual); near != "" {
+			f.Hintf("did you mean %q?", filepath.ToSlash(near))
+		}
+	}
+}
+
+// nearPath corrects the first element of a path that does not exist.
+func nearPath(written, actual string) string {
+	if filepath.Base(written) != filepath.Base(actual) || filepath.Dir(actual) == actual {
+		return ""
+	}
+	entries, err := os.ReadDir(filepath.Dir(actual))
+	if err != nil {
+		if near := nearPath(filepath.Dir(written), filepath.Dir(actual)); near != "" {
+			return filepath.Join(near, filepath.Base(written))
+		}
+		return ""
+	}
+	var names []string
+	for _, entry := range entries {
+		if entry.Name() != filepath.Base(actual) {
+			names = append(names, entry.Name())
+		}
+	}
+	if near := suggest.Closest(filepath.Base(actual), names); near != "" {
+		return filepath.Join(filepath.Dir(written), near)
+	}
+	return ""
+}

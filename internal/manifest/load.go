@@ -1,0 +1,217 @@
+package manifest
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+var (
+	topKeys = []string{
+		"version", "name", "cloud_init", "vars", "sensitive", "for_each", "locals",
+		"output", "parts", "meta_data", "network_config", "proxmox",
+	}
+	outputKeys  = []string{"format", "gzip", "base64", "boundary", "layout", "platform"}
+	proxmoxKeys = []string{"storage", "vmid"}
+)
+
+// loader holds the state of one [Load]. It goes on after an error, to report
+// the faults that do not follow from it.
+type loader struct {
+	evaluator
+	opts Options
+	// variables holds the winning value of each declared variable.
+	variables map[string]*yamldoc.Node
+	declared  *yamldoc.Node
+	sensitive []string
+
+	locals *yamldoc.Node
+	// visited holds the locals that have been reached, and resolving those of
+	// them that are still being compiled, outermost first.
+	visited   map[string]bool
+	resolving []string
+}
+
+// Load reads the manifest at path, which may be the folder that holds
+// userdata.yaml. The manifest is nil if there are errors.
+func Load(path string, opts Options) (*Manifest, source.Findings) {
+	m := &Manifest{Keys: []string{""}, hostNames: nameSet{}, sharedLocals: map[string]template.Value{}}
+	l := &loader{evaluator: evaluator{Manifest: m, failed: nameSet{}}, opts: opts, visited: map[string]bool{}}
+	if info, err := os.Stat(cmp.Or(path, ".")); err == nil && info.IsDir() {
+		path = filepath.Join(path, DefaultName)
+	}
+	if root := l.parse(path); root != nil {
+		l.load(root, filepath.Dir(path))
+	}
+	l.concealVars()
+	if l.findings.HasErrors() {
+		m = nil
+	}
+	return m, distinct(l.findings)
+}
+
+// parse returns the manifest's top-level map, or nil if nothing more can be checked.
+func (l *loader) parse(path string) *yamldoc.Node {
+	if l.File = l.readInput(path, "name a manifest, or write one with `userdata init`"); l.File == nil {
+		return nil
+	}
+	root, findings := yamldoc.Parse(l.File, tagRaw, tagFile, tagBytes, tagReplace)
+	if root == nil || hasSplitTemplate(root) {
+		if hints := templateSyntax(l.File); len(hints) > 0 {
+			root, findings = nil, hints
+		}
+	}
+	l.findSecrets(root, findings.HasErrors())
+	if isCloudConfig(l.File, root) {
+		l.findings.Errorf(l.File.LineAt(0), "manifest-cloud-config", "this is a cloud-config, not a manifest").
+			Hintf("check it with `userdata validate`, or name it in a manifest's parts as `- file: %s`", filepath.Base(path))
+		return nil
+	}
+	l.findings.Add(findings)
+	switch {
+	case root == nil:
+		return nil
+	case root.Is(yamldoc.Null):
+		l.findings.Errorf(l.File.All(), ruleRequired, "the manifest is empty").Hintf("start with `version: 1` and a list of `parts`")
+		return nil
+	case !l.is(root, yamldoc.Map, "a manifest", "start with `version: 1` and a list of `parts`"):
+		return nil
+	}
+	return root
+}
+
+// readInput reads a manifest or a variable file, and returns nil if it cannot.
+func (l *loader) readInput(path, hint string) *source.Text {
+	at := source.File(path, "").All()
+	data, err := source.ReadFile(path)
+	if err != nil {
+		l.unreadable(at, path, path, err, hint)
+		return nil
+	}
+	if data, err = source.Clean(data); err != nil {
+		l.findings.Errorf(at, ruleUnreadable, "cannot read %s: %v", path, err)
+		return nil
+	}
+	return source.File(path, data)
+}
+
+func isCloudConfig(text *source.Text, root *yamldoc.Node) bool {
+	if root.Get("parts") != nil || strings.Contains(text.Data, "\nparts:") {
+		return false
+	}
+	return strings.HasPrefix(text.Data, "#cloud-config") || root.Get("version") == nil &&
+		slices.ContainsFunc(root.Map(), func(p yamldoc.Pair) bool { return slices.Contains(cloudConfigKeys, p.Key.Text) })
+}
+
+func (l *loader) load(root *yamldoc.Node, dir string) {
+	top := l.section(root, "the manifest", topKeys)
+	if !l.checkVersion(top) {
+		return
+	}
+	l.CloudInit = l.fixedText(top.get("cloud_init"), "cloud_init")
+	l.loadOutput(top.get("output"))
+	l.files = source.NewFolder(dir, cmp.Or(l.opts.Format, l.Output.Format.Value) == "terraform")
+	l.engine = template.NewEngine(l.files, l.opts.Secrets)
+
+	l.Fleet = root.Get("for_each") != nil || top.misspelt["for_each"]
+	if l.Fleet {
+		l.hostNames.add("each", "")
+	}
+	l.loadVariables(top)
+	l.loadLocals(top)
+	l.loadHosts(root.Pair("for_each"))
+
+	l.name = l.compileField(top.get("name"), "name", checkName, place{})
+	if l.Fleet && l.name != nil {
+		l.findings.Warnf(root.Pair("name").Key.At, ruleConflict, "name has no effect with for_each, where a host's name is its key").Hintf("remove name")
+		l.name = nil
+	}
+	l.loadParts(top)
+	l.metaData = l.compileConfig(top.get("meta_data"), place{})
+	l.networkConfig = l.compileConfig(top.get("network_config"), place{})
+	proxmox := l.section(top.get("proxmox"), "proxmox", proxmoxKeys)
+	l.storage = l.compileField(proxmox.get("storage"), "storage", nil, place{})
+	l.vmid = l.compileField(proxmox.get("vmid"), "vmid", checkVMID, place{})
+
+	// The faults of a single host are left to Host, which also returns the parts
+	// that are sound, so that they can be checked in the same run.
+	if l.Fleet || l.findings.HasErrors() {
+		l.rehearse()
+	}
+}
+
+// rehearse evaluates all that needs no host, so that a fault which every host
+// would share is found once.
+func (l *loader) rehearse() {
+	maps.Copy(l.failed, l.hostNames)
+	ev := evaluator{Manifest: l.Manifest, failed: l.failed}
+	ev.host(l.scope)
+	// Otherwise the hosts give the warnings again.
+	if ev.findings.HasErrors() || l.findings.HasErrors() {
+		l.findings.Add(ev.findings)
+	}
+}
+
+// checkVersion reports whether the rest of the manifest is worth checking.
+func (l *loader) checkVersion(top section) bool {
+	version := top.node.Get("version")
+	number, isInt := int64(0), version.Is(yamldoc.Int)
+	if isInt {
+		number, _ = version.Int()
+	}
+	switch {
+	case version == nil && !top.misspelt["version"]:
+		l.findings.Errorf(top.at(), "manifest-version", "the manifest has no version").Hintf("add `version: 1`")
+	case number > 1:
+		l.findings = nil
+		l.findings.Errorf(version.At, "manifest-version", "this release of userdata reads only version 1 manifests").
+			Hintf("write `version: 1`, or upgrade userdata")
+		return false
+	case version != nil && number != 1:
+		l.findings.Errorf(version.At, "manifest-version", "version must be the number 1").Hintf("write `version: 1`")
+	}
+	return true
+}
+
+func (l *loader) loadOutput(n *yamldoc.Node) {
+	output := l.section(n, "output", outputKeys)
+	text := func(key string) Setting { return l.fixedText(output.get(key), key) }
+	flag := func(key string) *bool {
+		if n := output.get(key); l.isFixed(n, key) {
+			if value, ok := l.boolean(n, key); ok {
+				return &value
+			}
+		}
+		return nil
+	}
+	l.Output = Output{
+		Format: text("format"), Boundary: text("boundary"), Layout: text("layout"), Platform: text("platform"),
+		Gzip: flag("gzip"), Base64: flag("base64"),
+	}
+}
+
+// isFixed reports whether a setting that is never evaluated is given, and is
+// free of anything that asks for evaluation.
+func (l *loader) isFixed(n *yamldoc.Node, name string) bool {
+	if n != nil && n.Tag != tagRaw && (n.Tag != "" || template.HasSyntax(n.Str())) {
+		l.findings.Errorf(n.At, ruleValue, "%s is not evaluated", name).
+			Hintf("write the value itself, or pass --%s", strings.ReplaceAll(name, "_", "-"))
+		return false
+	}
+	return n != nil
+}
+
+func (l *loader) fixedText(n *yamldoc.Node, name string) Setting {
+	if !l.isFixed(n, name) {
+		return Setting{}
+	}
+	setting, _ := l.line(n, name)
+	return setting
+}

@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// unreadVars and unreadLocals are in the failed set when a section could not be
+// read, so that nobody knows which names it declares.
+const unreadVars, unreadLocals = "vars", "locals"
+
+type local struct {
+	name string
+	expr *expr
+}
+
+// declarations returns the vars or locals section, typed as data.
+func (l *loader) declarations(top section, key, root string) *yamldoc.Node {
+	n := top.get(key)
+	if top.misspelt[key] || n != nil && !l.is(n, yamldoc.Map, key, "write one `name: value` on each line") {
+		l.failed[key] = true
+		l.failed.add(root, "")
+		return nil
+	}
+	if n == nil {
+		return nil
+	}
+	l.rejectTag(n, key)
+	n = yamldoc.AsData(n)
+	return n.WithPairs(slices.DeleteFunc(slices.Clone(n.Pairs), func(p yamldoc.Pair) bool {
+		computed := isDirective(p.Key) || template.HasSyntax(p.Key.Text)
+		if computed {
+			l.findings.Errorf(p.Key.At, ruleDirective, "the names in %s are not evaluated", key).
+				Hintf("declare a local with a plain name, and compute its value")
+			l.failed[key] = true
+		}
+		return computed
+	}))
+}
+
+func (l *loader) loadLocals(top section) {
+	l.locals = l.declarations(top, unreadLocals, "local")
+	l.scope = l.scope.With("local", template.Object(nil))
+	for _, p := range l.locals.Map() {
+		l.compileLocal(p)
+	}
+}
+
+// compileLocal compiles a local after those that it uses, and evaluates it if
+// all hosts share it.
+func (l *loader) compileLocal(p yamldoc.Pair) {
+	name := p.Key.Text
+	if l.visited[name] {
+		return
+	}
+	l.visited[name] = true
+	l.resolving = append(l.resolving, name)
+	e := l.compile(p.Value, place{})
+	l.resolving = l.resolving[:len(l.resolving)-1]
+	if e.level == perHost {
+		l.hostNames.add("local", name)
+		l.hostLocals = append(l.hostLocals, local{name, e})
+		return
+	}
+	l.scope = l.define(local{name, e}, l.sharedLocals, l.scope)
+}
+
+// useLocal reports whether a reference to a local is sound.
+func (l *loader) useLocal(ref template.Reference) bool {
+	if ref.Name == "" {
+		if len(l.resolving) > 0 {
+			l.findings.Errorf(ref.At, "manifest-cycle", "a local cannot use all locals, since it is one of them").Hintf("name one, as in local.name")
+		}
+		return len(l.resolving) == 0
+	}
+	p := l.locals.Pair(ref.Name)
+	if p.Key == nil {
+		if !l.failed[unreadLocals] {
+			hint := didYouMean(ref.Name, keysOf(l.locals), "declare it under locals")
+			if l.variables[ref.Name] != nil {
+				hint = "write var." + ref.Name
+			}
+			l.findings.Errorf(ref.At, ruleUndeclared, "the local %q is not declared", ref.Name).Hint = hint
+		}
+		return false
+	}
+	if i := slices.Index(l.resolving, ref.Name); i >= 0 {
+		l.findings.Errorf(ref.At, "manifest-cycle", "the local %q depends on itself: %s -> %[1]s", ref.Name, strings.Join(l.resolving[i:], " -> ")).
+			Hintf("move what is needed into a local of its own")
+		return false
+	}
+	l.compileLocal(p)
+	return true
+}
+
+// define evaluates a local into values, and returns a scope that has them.
+func (ev *evaluator) define(l local, values map[string]template.Value, scope *template.Scope) *template.Scope {
+	v, ok := ev.value(l.expr, scope)
+	if !ok {
+		ev.failed.add("local", l.name)
+		return scope
+	}
+	values[l.name] = v
+	return scope.With("local", template.Object(values))
+}
+
+// withLocals adds the locals of one host to its scope.
+func (ev *evaluator) withLocals(scope *template.Scope) *template.Scope {
+	if len(ev.hostLocals) == 0 {
+		return scope
+	}
+	values := maps.Clone(ev.sharedLocals)
+	for _, l := range ev.hostLocals {
+		scope = ev.define(l, values, scope)
+	}
+	return scope
+}

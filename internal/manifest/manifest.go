@@ -1,0 +1,149 @@
+// Package manifest reads a manifest and evaluates it for each host. It knows
+// nothing of MIME, merging or the cloud-config schema.
+//
+// [Load] checks a manifest once, and [Manifest.Host] gives one host's parts.
+// Whatever does not depend on the host is evaluated once, and every host gets the
+// same pointer to it.
+package manifest
+
+import (
+	"sync"
+
+	"github.com/userdata/userdata/internal/secret"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// DefaultName is the manifest that a folder stands for.
+const DefaultName = "userdata.yaml"
+
+// Options are the inputs of [Load] besides the manifest. The sources of
+// variables are in rising order of precedence.
+type Options struct {
+	// Environ is searched for USERDATA_VAR_name=value.
+	Environ []string
+	// VarFiles are paths relative to the working directory.
+	VarFiles []string
+	// Vars are name=value.
+	Vars []string
+	// Values are already typed.
+	Values map[string]*yamldoc.Node
+	// Format overrides output.format, which decides whether files are read exactly.
+	Format string
+	// Secrets is filled by Load, even when it fails.
+	Secrets *secret.Set
+}
+
+// Setting is a line of text and where it is written. At is zero if it is not given.
+type Setting struct {
+	Value string
+	At    source.Span
+}
+
+// Output is the manifest's output section as written. The caller checks the
+// values of the settings, and applies defaults.
+type Output struct {
+	Format, Boundary, Layout, Platform Setting
+	Gzip, Base64                       *bool
+}
+
+// Manifest is a checked manifest. It is safe for concurrent use.
+type Manifest struct {
+	File      *source.Text
+	CloudInit Setting
+	Output    Output
+	// Fleet reports whether there is a for_each.
+	Fleet bool
+	// Keys are the hosts' keys, sorted. Without for_each the only key is "".
+	Keys []string
+
+	files  *source.Folder
+	engine *template.Engine
+	// scope holds var, and those locals that all hosts share.
+	scope        *template.Scope
+	sharedLocals map[string]template.Value
+	// hostLocals are the other locals, each after those that it uses.
+	hostLocals []local
+	// hostNames holds the names whose value differs between hosts.
+	hostNames nameSet
+
+	each    map[string]template.Value
+	forEach source.Span
+
+	parts                   []step
+	partsAt                 source.Span
+	metaData, networkConfig *expr
+	name, storage, vmid     *field
+
+	templateNames cache[*source.Text, []string]
+	trees         cache[treeSource, listing]
+}
+
+// Host is a manifest evaluated for one host.
+type Host struct {
+	// Name is the host's key, else the manifest's name, else empty.
+	Name  Setting
+	Parts []Part
+	// MetaData and NetworkConfig are maps, or nil if they are not given.
+	MetaData, NetworkConfig *yamldoc.Node
+	Proxmox                 struct{ Storage, VMID Setting }
+	// Incomplete reports that whatever had an error is left out.
+	Incomplete bool
+}
+
+// Kind is the key that gives a part its content.
+type Kind uint8
+
+// The kinds of part.
+const (
+	CloudConfig Kind = iota
+	Script
+	Content
+	File
+	Template
+	Tree
+)
+
+var kindKeys = []string{"cloud_config", "script", "content", "file", "template", "tree"}
+
+// String returns the kind's key in a manifest.
+func (k Kind) String() string { return kindKeys[k] }
+
+// Part is one evaluated part.
+type Part struct {
+	Kind Kind
+	// At is the key that gives the part its kind.
+	At source.Span
+	// Config is the map of a CloudConfig or Tree. Its only tag is "!replace".
+	Config *yamldoc.Node
+	// Text is the content of the other kinds, rendered but not parsed.
+	Text                                  *source.Text
+	Filename, ContentType, MergeType, Run Setting
+}
+
+// cache computes the value of each key once. The zero value is ready to use.
+type cache[K comparable, V any] struct{ entries sync.Map }
+
+func (c *cache[K, V]) get(key K, compute func() V) V {
+	entry, ok := c.entries.Load(key)
+	if !ok {
+		entry, _ = c.entries.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return entry.(func() V)()
+}
+
+// distinct drops the repeats that loops and YAML aliases cause.
+func distinct(findings source.Findings) source.Findings {
+	var kept source.Findings
+	seen := map[source.Finding]bool{}
+	for _, f := range findings {
+		key := f
+		key.At = f.At.Resolve()
+		if !seen[key] {
+			seen[key] = true
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}

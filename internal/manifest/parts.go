@@ -1,0 +1,294 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+var partKeys = []string{
+	"cloud_config", "script", "content", "file", "template", "tree",
+	"filename", "content_type", "merge_type", "run", "vars", "dest", "owner", "defer", "permissions", "exact",
+}
+
+const (
+	partHint   = "give each part one of cloud_config, script, content, file, template and tree"
+	configHint = "indent the config's keys under it; a config in a file is a `file` or `template` part"
+)
+
+// step is an item of parts: a part, or a directive over more steps. An item
+// with a fault has neither.
+type step struct {
+	part      *partSpec
+	directive *directive
+	body      []step
+}
+
+type partSpec struct {
+	kind Kind
+	at   source.Span
+	// content is the value of the key that gives the kind.
+	content                               *expr
+	filename, contentType, mergeType, run *field
+	vars                                  *expr
+	tree                                  *treeSpec
+	text                                  memo[*source.Text]
+}
+
+// accepts reports whether a part of this kind may have key.
+func (k Kind) accepts(key string) bool {
+	switch key {
+	case "vars":
+		return k == Template
+	case "run":
+		return k != CloudConfig && k != Tree
+	case "dest", "owner", "defer", "permissions", "exact":
+		return k == Tree
+	}
+	return true
+}
+
+func (l *loader) loadParts(top section) {
+	parts := top.get("parts")
+	switch {
+	case parts == nil && top.misspelt["parts"]:
+	case parts == nil || parts.Is(yamldoc.List) && len(parts.Items) == 0:
+		at := top.at()
+		if key := top.node.Pair("parts").Key; key != nil {
+			at = key.At
+		}
+		l.findings.Errorf(at, ruleRequired, "the manifest has no parts").Hintf("list them under `parts:`, as in `- file: base.yaml`")
+	case l.is(parts, yamldoc.List, "parts", "start each part with `- `"):
+		l.partsAt, l.parts = top.node.Pair("parts").Key.At, l.compileSteps(parts, place{})
+	}
+}
+
+func (l *loader) compileSteps(list *yamldoc.Node, at place) []step {
+	l.rejectTag(list, "a list of parts")
+	var steps []step
+	for _, item := range list.Items {
+		if !isSplice(item) {
+			steps = append(steps, step{part: l.compilePart(item, at)})
+			continue
+		}
+		for _, p := range item.Pairs {
+			d, inside := l.compileDirective(p.Key, at)
+			if l.checkBody(p.Key, p.Value, yamldoc.List) {
+				steps = append(steps, step{directive: d, body: l.compileSteps(p.Value, inside)})
+			} else {
+				steps = append(steps, step{})
+			}
+		}
+	}
+	return steps
+}
+
+func (l *loader) compilePart(n *yamldoc.Node, at place) *partSpec {
+	if !l.is(n, yamldoc.Map, "a part", partHint) {
+		return nil
+	}
+	s := l.section(n, "a part", partKeys)
+	p := l.partOfKind(s)
+	if p == nil {
+		return nil
+	}
+	for _, pair := range n.Pairs {
+		if key := pair.Key.Text; !p.kind.accepts(key) {
+			l.findings.Errorf(pair.Key.At, ruleConflict, "%s does not apply to a %s part", key, p.kind).Hint = misplacedHint(key)
+			s.node = s.node.Without(key)
+		}
+	}
+	if content := n.Get(p.kind.String()); p.kind == CloudConfig {
+		p.content = l.compileConfig(content, place{loops: at.loops, merged: true})
+	} else {
+		p.content = l.compile(content, at)
+	}
+	l.checkContent(p)
+	field := func(key string, check check) *field { return l.compileField(s.get(key), key, check, at) }
+	p.filename, p.contentType, p.mergeType = field("filename", nil), field("content_type", nil), field("merge_type", nil)
+	p.run = field("run", checkRun)
+	if vars := s.get("vars"); vars != nil {
+		p.vars = l.compile(yamldoc.AsData(vars), at)
+	}
+	if p.kind == Tree {
+		p.tree = l.compileTree(s, at)
+	}
+	return p
+}
+
+// partOfKind returns a part of the one kind that s names, or nil.
+func (l *loader) partOfKind(s section) *partSpec {
+	var p *partSpec
+	for _, pair := range s.node.Pairs {
+		kind := slices.Index(kindKeys, pair.Key.Text)
+		if kind >= 0 && p != nil {
+			l.findings.Errorf(pair.Key.At, "manifest-part-kind", "a part has both %s and %s", p.kind, pair.Key.Text).
+				Hintf("put `- ` before %s to start a new part", pair.Key.Text)
+			return nil
+		}
+		if kind >= 0 {
+			p = &partSpec{kind: Kind(kind), at: pair.Key.At}
+		}
+	}
+	if p == nil && !slices.ContainsFunc(keysOf(s.node), func(key string) bool { return !slices.Contains(partKeys, key) }) {
+		l.findings.Errorf(s.at(), "manifest-part-kind", "this part has no content").Hintf(partHint)
+	}
+	if p != nil && s.misspelt["cloud_config"] && s.get(p.kind.String()) == nil {
+		// The config is there, but not indented.
+		return nil
+	}
+	return p
+}
+
+func misplacedHint(key string) string {
+	switch key {
+	case "vars":
+		return "only a template takes vars; inline parts can use var and local"
+	case "run":
+		return "only scripts take run; for commands on every boot, cloud-config has bootcmd"
+	}
+	return "only a tree takes it; to write one file, use write_files in a cloud_config"
+}
+
+// checkContent checks what can be seen of a part's content without evaluating it.
+func (l *loader) checkContent(p *partSpec) {
+	n := p.content.node
+	switch {
+	case p.content.broken:
+	case n.Tag == tagReplace && p.kind == CloudConfig:
+		l.rejectTag(n, "a whole cloud_config")
+	case readsFile(n) && p.kind != Script && p.kind != Content:
+		l.findings.Errorf(n.At, ruleTag, "%s gives a file's content, which %s does not take", n.Tag, p.kind).
+			Hintf("write `file: PATH`, `template: PATH` or `tree: PATH`, without a tag")
+		p.content.broken = true
+	case n.Is(yamldoc.Null) && n.Tag == "":
+		l.findings.Errorf(p.at, ruleRequired, "%s is empty", p.kind).Hintf("give it a value, or remove the part; a value that starts with # needs quotes or a | block")
+		p.content.broken = true
+	}
+}
+
+// addParts evaluates steps. Template files see hostScope, which has no loop variables.
+func (ev *evaluator) addParts(host *Host, steps []step, scope, hostScope *template.Scope) bool {
+	all := true
+	for _, s := range steps {
+		ok := false
+		if s.directive != nil {
+			ok = ev.expand(s.directive, scope, func(scope *template.Scope) bool { return ev.addParts(host, s.body, scope, hostScope) })
+		} else if s.part != nil {
+			var part Part
+			if part, ok = ev.part(s.part, scope, hostScope); ok {
+				host.Parts = append(host.Parts, part)
+			}
+		}
+		all = all && ok
+	}
+	return all
+}
+
+func (ev *evaluator) part(p *partSpec, scope, hostScope *template.Scope) (Part, bool) {
+	part, ok := Part{Kind: p.kind, At: p.at}, true
+	switch p.kind {
+	case CloudConfig:
+		part.Config, ok = ev.node(p.content, scope)
+		ok = ok && ev.is(part.Config, yamldoc.Map, "cloud_config", configHint)
+	case Tree:
+		part.Config, ok = ev.treeConfig(p, scope)
+	case Template:
+		part.Text, ok = ev.template(p, scope, hostScope)
+	default:
+		part.Text, ok = remember(ev, &p.text, p.content.level, func(ev *evaluator) (*source.Text, bool) { return ev.text(p, scope) })
+	}
+	if part.Text != nil {
+		ev.cost += len(part.Text.Data) / bytesPerCost
+	}
+	setting := func(f *field) Setting {
+		s, valid := ev.setting(f, scope)
+		ok = ok && valid
+		return s
+	}
+	part.Filename, part.ContentType, part.MergeType, part.Run = setting(p.filename), setting(p.contentType), setting(p.mergeType), setting(p.run)
+	return part, ev.checkRunnable(part) && ok
+}
+
+func (ev *evaluator) checkRunnable(part Part) bool {
+	switch {
+	case part.Run.Value == "":
+		return true
+	case part.ContentType.Value != "":
+		ev.findings.Errorf(part.Run.At, ruleConflict, "run and content_type both set the part's type").Hintf("remove content_type")
+	case part.Text != nil && strings.HasPrefix(part.Text.Data, "#cloud-"):
+		ev.findings.Errorf(part.Run.At, ruleConflict, "run applies to scripts, and this part's first line gives it another type").Hintf("remove run")
+	default:
+		return true
+	}
+	return false
+}
+
+// text returns the content of a Script, Content or File.
+func (ev *evaluator) text(p *partSpec, scope *template.Scope) (*source.Text, bool) {
+	n, ok := ev.node(p.content, scope)
+	switch {
+	case !ok:
+		return nil, false
+	case p.kind == File:
+		text := ev.read(n, "file", ev.files.Text)
+		return text, text != nil
+	case !n.Is(yamldoc.Binary) && !ev.is(n, yamldoc.String, p.kind.String(), "write `"+p.kind.String()+": |` and indent the text under it"):
+		return nil, false
+	}
+	return n.Source(), true
+}
+
+func (ev *evaluator) template(p *partSpec, scope, hostScope *template.Scope) (*source.Text, bool) {
+	var file *source.Text
+	if path, ok := ev.node(p.content, scope); ok {
+		file = ev.read(path, "template", ev.files.Text)
+	}
+	inner, ok := ev.templateScope(p.vars, scope, hostScope)
+	if file == nil || !ok {
+		return nil, false
+	}
+	names := ev.templateNames.get(file, func() []string { return ev.namesIn(file) })
+	if ev.failed.hasAny(names) {
+		return nil, false
+	}
+	level := p.content.level
+	if p.vars != nil {
+		level = min(level, p.vars.level)
+	}
+	if ev.hostNames.hasAny(names) {
+		level = perHost
+	}
+	return remember(ev, &p.text, level, func(ev *evaluator) (*source.Text, bool) {
+		text, findings := ev.engine.File(file, inner)
+		return text, ev.findings.Add(findings)
+	})
+}
+
+// templateScope adds a template's vars to the host's scope, by bare name.
+func (ev *evaluator) templateScope(vars *expr, scope, hostScope *template.Scope) (*template.Scope, bool) {
+	if vars == nil {
+		return hostScope, true
+	}
+	v, ok := ev.value(vars, scope)
+	if !ok || v.Kind() != yamldoc.Map && !ev.is(v.Node(vars.node.At), yamldoc.Map, "vars", "write one `name: value` on each line, or one ${...} that gives a map") {
+		return nil, false
+	}
+	entries, _ := v.Entries()
+	for _, en := range entries {
+		hostScope = hostScope.With(en.Key.Node(vars.node.At).Text, en.Value)
+	}
+	return hostScope, true
+}
+
+// namesIn returns the names that a template file uses, as in a nameSet.
+func (m *Manifest) namesIn(file *source.Text) []string {
+	var names []string
+	for _, ref := range m.engine.References(&yamldoc.Node{Kind: yamldoc.String, Style: yamldoc.Literal, Text: file.Data, At: file.All(), Origin: file}) {
+		names = append(names, nameOf(ref))
+	}
+	return names
+}

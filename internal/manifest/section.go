@@ -1,0 +1,139 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/suggest"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+const (
+	ruleConflict   = "manifest-conflict"
+	ruleDirective  = "manifest-directive"
+	ruleRequired   = "manifest-required"
+	ruleTag        = "manifest-tag"
+	ruleType       = "manifest-type"
+	ruleValue      = "manifest-value"
+	ruleUndeclared = "variable-undeclared"
+	ruleUnreadable = "file-unreadable"
+	ruleDuplicate  = "duplicate-key"
+	ruleLimit      = "limit"
+)
+
+// cloudConfigKeys are common enough in cloud-config to give it away.
+var cloudConfigKeys = []string{
+	"apt", "bootcmd", "chpasswd", "fqdn", "hostname", "mounts", "ntp", "package_update", "package_upgrade",
+	"packages", "runcmd", "ssh_authorized_keys", "ssh_pwauth", "timezone", "users", "write_files",
+}
+
+// synonyms maps a word that other tools use to the manifest's key for it.
+var synonyms = map[string]string{"variables": "vars", "hosts": "for_each", "secrets": "sensitive", "mode": "permissions", "network": "network_config"}
+
+// section is a map whose keys are fixed.
+type section struct {
+	node *yamldoc.Node
+	// misspelt holds the keys that were suggested, whose absence is no new fault.
+	misspelt map[string]bool
+}
+
+// get returns a key's value, or nil if it is absent or null.
+func (s section) get(key string) *yamldoc.Node {
+	if n := s.node.Get(key); !n.Is(yamldoc.Null) || n.Tag != "" {
+		return n
+	}
+	return nil
+}
+
+// at is where to report a missing key.
+func (s section) at() source.Span {
+	if len(s.node.Pairs) > 0 {
+		return s.node.Pairs[0].Key.At
+	}
+	return s.node.At
+}
+
+// section checks that n, if it is given, is a map with no keys but known.
+func (l *loader) section(n *yamldoc.Node, what string, known []string) section {
+	list := "the keys are " + strings.Join(known, ", ")
+	if n == nil || !l.is(n, yamldoc.Map, what, list) {
+		return section{}
+	}
+	l.rejectTag(n, what)
+	s := section{n, map[string]bool{}}
+	for _, p := range n.Pairs {
+		key := p.Key.Text
+		if slices.Contains(known, key) {
+			continue
+		}
+		if isDirective(p.Key) {
+			l.findings.Errorf(p.Key.At, ruleDirective, "$if and $for cannot stand among the keys of %s", what).
+				Hintf("use them in the list of parts, or inside a value such as cloud_config")
+			continue
+		}
+		meant := synonyms[key]
+		if !slices.Contains(known, meant) {
+			meant = suggest.Closest(key, known)
+		}
+		f := l.findings.Errorf(p.Key.At, "manifest-unknown-key", "unknown key %q in %s", key, what)
+		switch {
+		case slices.Contains(cloudConfigKeys, key):
+			f.Hintf("this is a cloud-config key; indent it under a part's cloud_config")
+			s.misspelt["cloud_config"] = true
+		case slices.Contains(outputKeys, key):
+			f.Hintf("move it under output")
+		case meant != "":
+			f.Hintf("did you mean %q?", meant)
+			s.misspelt[meant] = true
+		default:
+			f.Hint = list
+		}
+	}
+	return s
+}
+
+// rejectTag reports a tag on a list or map that gives the manifest its structure.
+func (l *loader) rejectTag(n *yamldoc.Node, what string) {
+	if n.Tag != "" {
+		l.findings.Errorf(n.At, ruleTag, "%s cannot be put on %s", n.Tag, what).Hintf("move it to the value that it is meant for")
+	}
+}
+
+// is reports whether n is of a kind, and adds a finding if it is not.
+func (ev *evaluator) is(n *yamldoc.Node, kind yamldoc.Kind, what, hint string) bool {
+	if n.Kind != kind {
+		ev.findings.Errorf(n.At, ruleType, "%s must be %s, not %s", what, kind, n.Kind).Hint = hint
+	}
+	return n.Kind == kind
+}
+
+// didYouMean returns a hint that names the nearest candidate, or else otherwise.
+func didYouMean(name string, candidates []string, otherwise string) string {
+	if meant := suggest.Closest(name, candidates); meant != "" {
+		return `did you mean "` + meant + `"?`
+	}
+	return otherwise
+}
+
+func keysOf(n *yamldoc.Node) []string {
+	keys := make([]string, len(n.Map()))
+	for i, p := range n.Map() {
+		keys[i] = p.Key.Text
+	}
+	return keys
+}
+
+// walk visits n and every value below it.
+func walk(n *yamldoc.Node, visit func(*yamldoc.Node)) {
+	if n == nil {
+		return
+	}
+	visit(n)
+	for _, item := range n.Items {
+		walk(item, visit)
+	}
+	for _, p := range n.Pairs {
+		walk(p.Value, visit)
+	}
+}

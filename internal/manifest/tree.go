@@ -1,0 +1,230 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// maxTreeEntries bounds a walk, which links between folders can multiply.
+const maxTreeEntries = 10_000
+
+type treeSpec struct {
+	dest, owner, permissions *field
+	deferred, exact          *expr
+	configs                  cache[treeSettings, *yamldoc.Node]
+}
+
+// treeSource is what decides the files of a tree.
+type treeSource struct {
+	path  string
+	exact bool
+}
+
+// treeSettings is what decides the config that a tree becomes.
+type treeSettings struct {
+	treeSource
+	dest, owner, permissions Setting
+	deferred                 bool
+}
+
+// listing is a tree as read from disk.
+type listing struct {
+	files []treeFile
+	// err is why the tree's own folder cannot be read.
+	err error
+	// findings have no position, as several parts may name the tree.
+	findings source.Findings
+}
+
+type treeFile struct {
+	// name is relative to the tree, with slashes.
+	name string
+	text *source.Text
+}
+
+func (l *loader) compileTree(s section, at place) *treeSpec {
+	flag := func(key string) *expr {
+		if n := s.get(key); n != nil {
+			return l.compile(n, at)
+		}
+		return nil
+	}
+	return &treeSpec{
+		dest:        l.compileField(s.get("dest"), "dest", checkDest, at),
+		owner:       l.compileField(s.get("owner"), "owner", nil, at),
+		permissions: l.compileField(s.get("permissions"), "permissions", checkMode, at),
+		deferred:    flag("defer"),
+		exact:       flag("exact"),
+	}
+}
+
+func (ev *evaluator) treeConfig(p *partSpec, scope *template.Scope) (*yamldoc.Node, bool) {
+	var s treeSettings
+	var valid [5]bool
+	s.dest, valid[0] = ev.setting(p.tree.dest, scope)
+	s.owner, valid[1] = ev.setting(p.tree.owner, scope)
+	s.permissions, valid[2] = ev.setting(p.tree.permissions, scope)
+	s.deferred, valid[3] = ev.flag(p.tree.deferred, "defer", scope)
+	s.exact, valid[4] = ev.flag(p.tree.exact, "exact", scope)
+	n, ok := ev.node(p.content, scope)
+	if ok {
+		s.path, ok = ev.path(n, "tree")
+	}
+	if !ok {
+		return nil, false
+	}
+	tree := ev.trees.get(s.treeSource, func() listing { return readTree(ev.files, s.treeSource) })
+	if tree.err != nil {
+		ev.unreadable(n.At, s.path, ev.files.Path(s.path), tree.err, relativeHint)
+	}
+	for _, f := range tree.findings {
+		f.At = n.At
+		ev.findings = append(ev.findings, f)
+	}
+	if tree.err != nil || len(tree.findings) > 0 || slices.Contains(valid[:], false) {
+		return nil, false
+	}
+	ev.cost += len(tree.files)
+	return p.tree.configs.get(s, func() *yamldoc.Node { return s.config(tree.files, n.At) }), true
+}
+
+func (s treeSettings) config(files []treeFile, at source.Span) *yamldoc.Node {
+	entries := make([]*yamldoc.Node, len(files))
+	for i, file := range files {
+		mode := yamldoc.NewString("0644", at)
+		if given, ok := parseMode(s.permissions.Value); ok {
+			mode = yamldoc.NewString(given, s.permissions.At)
+		} else if strings.HasPrefix(file.text.Data, "#!") {
+			mode = yamldoc.NewString("0755", at)
+		}
+		pairs := []yamldoc.Pair{
+			yamldoc.NewPair("path", yamldoc.NewString(path.Join(cmp.Or(s.dest.Value, "/"), file.name), at)),
+			yamldoc.NewPair("permissions", mode),
+		}
+		if s.owner.Value != "" {
+			pairs = append(pairs, yamldoc.NewPair("owner", yamldoc.NewString(s.owner.Value, s.owner.At)))
+		}
+		if s.deferred {
+			pairs = append(pairs, yamldoc.NewPair("defer", yamldoc.NewBool(true, at)))
+		}
+		entries[i] = yamldoc.NewMap(at, append(pairs, yamldoc.NewPair("content", contentNode(file.text, at)))...)
+	}
+	return yamldoc.NewMap(at, yamldoc.NewPair("write_files", yamldoc.NewList(at, entries...)))
+}
+
+// treeWalk reads a tree. It follows the links that stay inside it.
+type treeWalk struct {
+	listing
+	// path is the tree as the manifest names it, and root is where it really lies.
+	path, root string
+	read       func(string) (*source.Text, error)
+	entries    int
+}
+
+func readTree(files *source.Folder, tree treeSource) listing {
+	w := treeWalk{path: tree.path, read: files.Content}
+	if tree.exact {
+		w.read = files.Bytes
+	}
+	dir := files.Path(tree.path)
+	info, err := os.Stat(dir)
+	if err == nil {
+		w.root, err = realPath(dir)
+	}
+	switch {
+	case err != nil:
+		w.err = readError(dir, err)
+	case !info.IsDir():
+		w.fail("tree needs a folder, and %s is not one", dir).Hintf("for one file, use write_files with `content: !file PATH`")
+	default:
+		w.folder("", []string{w.root})
+		if len(w.files) == 0 && len(w.findings) == 0 {
+			w.fail("the folder %s holds no files", dir).Hintf("add files to it, or remove the part")
+		}
+	}
+	slices.SortFunc(w.files, func(a, b treeFile) int { return strings.Compare(a.name, b.name) })
+	return w.listing
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func readError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}
+
+func (w *treeWalk) fail(format string, args ...any) *source.Finding {
+	return w.findings.Errorf(source.Span{}, "manifest-tree", format, args...)
+}
+
+// folder reads the folder name. parents holds the real paths of the folders
+// that lead to it, and last its own.
+func (w *treeWalk) folder(name string, parents []string) {
+	dir := parents[len(parents)-1]
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		w.findings.Errorf(source.Span{}, ruleUnreadable, "%v", readError(path.Join(w.path, name), err))
+	}
+	for _, entry := range entries {
+		if w.entries++; w.entries == maxTreeEntries+1 {
+			w.findings.Errorf(source.Span{}, ruleLimit, "%s holds more than %d files and folders", w.path, maxTreeEntries).
+				Hintf("name a smaller folder, and let the guest download the rest")
+		}
+		if w.entries > maxTreeEntries {
+			return
+		}
+		w.entry(path.Join(name, entry.Name()), filepath.Join(dir, entry.Name()), parents)
+	}
+}
+
+func (w *treeWalk) entry(name, location string, parents []string) {
+	const linkHint = "replace the link with a copy, or make it in runcmd"
+	shown := path.Join(w.path, name)
+	target, err := filepath.EvalSymlinks(location)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(target)
+	}
+	inside, _ := filepath.Rel(w.root, target)
+	switch {
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, isControl):
+		w.fail("the name %q is not printable UTF-8", shown).Hintf("rename it")
+	case err != nil:
+		w.fail("%s leads nowhere: it is a broken link or a loop of links", shown).Hintf(linkHint)
+	case !filepath.IsLocal(inside):
+		w.fail("%s is a symbolic link that leads outside the tree", shown).Hintf(linkHint)
+	case slices.Contains(parents, target):
+		w.fail("%s is a symbolic link to a folder that holds it", shown).Hintf("remove the link, or make it in runcmd")
+	case info.IsDir():
+		w.folder(name, append(parents, target))
+	case !info.Mode().IsRegular():
+		w.fail("%s is a special file, such as a pipe, socket or device", shown).Hintf("move it out of the tree")
+	default:
+		text, err := w.read(shown)
+		if err != nil {
+			w.findings.Errorf(source.Span{}, ruleUnreadable, "%v", err)
+			return
+		}
+		w.files = append(w.files, treeFile{name, text})
+	}
+}

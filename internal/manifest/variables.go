@@ -1,0 +1,215 @@
+package manifest
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/template"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+const envPrefix = "USERDATA_VAR_"
+
+// assignment is a variable given as text. Its position shows no value.
+type assignment struct {
+	name, text string
+	at         source.Span
+}
+
+func environment(environ []string) []assignment {
+	var all []assignment
+	for _, entry := range environ {
+		key, text, _ := strings.Cut(entry, "=")
+		if name, ok := strings.CutPrefix(key, envPrefix); ok {
+			all = append(all, assignment{name, text, source.File(key, "").All()})
+		}
+	}
+	return all
+}
+
+func (l *loader) loadVariables(top section) {
+	l.declared = l.declarations(top, unreadVars, "var")
+	l.variables = map[string]*yamldoc.Node{}
+	for _, p := range l.declared.Map() {
+		l.variables[p.Key.Text] = p.Value
+		walk(p.Value, func(n *yamldoc.Node) {
+			if n.Tag != "" && n.Tag != tagRaw {
+				l.findings.Errorf(n.At, ruleTag, "%s has no effect in vars, which are data", n.Tag).Hintf("move the value to locals")
+				l.failed.add("var", p.Key.Text)
+			}
+		})
+	}
+	l.checkSensitive(top.get("sensitive"))
+
+	for _, a := range environment(l.opts.Environ) {
+		if l.variables[a.name] != nil {
+			l.assignText(a)
+		}
+	}
+	complete := true
+	for _, path := range l.opts.VarFiles {
+		complete = l.readVarFile(path) && complete
+	}
+	l.readFlags()
+	for _, name := range slices.Sorted(maps.Keys(l.opts.Values)) {
+		if l.variables[name] == nil {
+			l.undeclared(l.File.All(), name)
+		} else if value := l.opts.Values[name]; value != nil {
+			l.assign(name, value)
+		}
+	}
+
+	values := make(map[string]template.Value, len(l.variables))
+	for _, p := range l.declared.Map() {
+		name := p.Key.Text
+		missing := p.Value.Is(yamldoc.Null) && l.variables[name].Is(yamldoc.Null)
+		if missing && complete {
+			l.findings.Errorf(p.Key.At, "variable-required", "the variable %q has no value", name).
+				Hintf("pass --var %s=VALUE or a --var-file that sets it, or set %s%[1]s", name, envPrefix)
+		}
+		// A file that could not be read may have set any variable.
+		if missing || !complete {
+			l.failed.add("var", name)
+		}
+		values[name] = template.FromNode(l.variables[name])
+	}
+	l.scope = l.scope.With("var", template.Object(values))
+}
+
+func (l *loader) undeclared(at source.Span, name string) *source.Finding {
+	f := l.findings.Errorf(at, ruleUndeclared, "the variable %q is not declared", name)
+	f.Hint = didYouMean(name, keysOf(l.declared), "declare it under vars in the manifest")
+	if l.locals.Get(name) != nil {
+		f.Hintf("write local.%s", name)
+	}
+	return f
+}
+
+func (l *loader) assign(name string, value *yamldoc.Node) {
+	l.variables[name] = value
+	if slices.Contains(l.sensitive, name) {
+		l.addSecret(value)
+	}
+}
+
+func (l *loader) readFlags() {
+	at := source.File("--var", "").All()
+	for i, flag := range l.opts.Vars {
+		switch name, text, ok := strings.Cut(flag, "="); {
+		case !ok || name == "":
+			l.findings.Errorf(at, "variable-syntax", "--var number %d is not name=value", i+1).Hintf("write --var name=value, with no space around the =")
+		case l.variables[name] != nil:
+			l.assignText(assignment{name, text, at})
+		case !l.failed[unreadVars]:
+			l.undeclared(at, name)
+		}
+	}
+}
+
+// readVarFile reports whether the file's variables are known.
+func (l *loader) readVarFile(path string) bool {
+	text := l.readInput(path, "the path of a --var-file is relative to the working directory")
+	if text == nil {
+		return false
+	}
+	first := len(l.findings)
+	defer func() { l.conceal(l.findings[first:], text, text.Span(0, len(text.Data))) }()
+
+	root, findings := parseVarFile(text, strings.ToLower(filepath.Ext(path)))
+	if !l.findings.Add(findings) {
+		l.addRawSecrets(text.Data)
+	}
+	if root != nil && !root.Is(yamldoc.Map) && !root.Is(yamldoc.Null) {
+		l.findings.Errorf(root.At, "variable-type", "a variable file must hold a map, not %s", root.Kind).
+			Hintf("write one `name: value` on each line; a file of `name = value` lines must be named *.tfvars")
+		return false
+	}
+	for _, p := range root.Map() {
+		if l.variables[p.Key.Text] != nil {
+			l.assign(p.Key.Text, p.Value)
+		} else if !l.failed[unreadVars] {
+			l.undeclared(p.Key.At, p.Key.Text).Severity = diag.Warning
+		}
+	}
+	return root != nil && !findings.HasErrors()
+}
+
+func parseVarFile(text *source.Text, extension string) (*yamldoc.Node, source.Findings) {
+	switch extension {
+	case ".tfvars":
+		return template.ParseVariables(text)
+	case ".json":
+		return yamldoc.ParseJSON(text)
+	}
+	root, findings := yamldoc.Parse(text)
+	if root != nil {
+		root = yamldoc.AsData(root)
+	}
+	return root, findings
+}
+
+// assignText gives text the type of the variable's default.
+func (l *loader) assignText(a assignment) {
+	value, example := yamldoc.NewString(a.text, a.at), ""
+	kind := l.declared.Get(a.name).Kind
+	switch kind {
+	case yamldoc.Bool:
+		value, example = parseJSON(a), "true or false"
+	case yamldoc.Int, yamldoc.Float:
+		value, example = parseJSON(a), "a decimal number, such as 3 or 1.5"
+	case yamldoc.List:
+		value, example = parseCollection(a), `["a", "b"]`
+	case yamldoc.Map:
+		value, example = parseCollection(a), `{"key": "value"} or {key = "value"}`
+	default:
+		kind = yamldoc.String
+	}
+	if value.Is(kind) || isNumber(kind) && value != nil && isNumber(value.Kind) {
+		l.assign(a.name, value)
+		return
+	}
+	l.findings.Errorf(a.at, "variable-type", "the value for %q must be %s, as its default is", a.name, kind).Hintf("write %s", example)
+	l.failed.add("var", a.name)
+}
+
+func isNumber(kind yamldoc.Kind) bool { return kind == yamldoc.Int || kind == yamldoc.Float }
+
+// parseJSON and parseCollection return nil for text that they cannot read. They
+// drop the parsers' findings, which may quote the text.
+func parseJSON(a assignment) *yamldoc.Node {
+	if n, findings := yamldoc.ParseJSON(source.Generated(a.text, a.at)); !findings.HasErrors() {
+		return n
+	}
+	return nil
+}
+
+// parseCollection reads JSON, YAML or HCL. HCL comes last because it would read
+// [1.10, 10-2] as arithmetic.
+func parseCollection(a assignment) *yamldoc.Node {
+	if n := parseJSON(a); n != nil {
+		return n
+	}
+	if n, findings := yamldoc.Parse(source.Generated(a.text, a.at)); !findings.HasErrors() && !hasHCLKey(n) {
+		return yamldoc.AsData(n)
+	}
+	if n, findings := template.ParseVariables(source.Generated("value = "+a.text+"\n", a.at)); !findings.HasErrors() && len(n.Map()) == 1 {
+		return n.Get("value")
+	}
+	return nil
+}
+
+// hasHCLKey reports whether YAML has taken `a = 1` for a key.
+func hasHCLKey(n *yamldoc.Node) bool {
+	return hasPlainKey(n, func(key string) bool { return strings.Contains(key, "=") })
+}
+
+func hasPlainKey(root *yamldoc.Node, matches func(string) bool) (found bool) {
+	walk(root, func(n *yamldoc.Node) {
+		found = found || slices.ContainsFunc(n.Pairs, func(p yamldoc.Pair) bool { return p.Key.Style == yamldoc.Plain && matches(p.Key.Text) })
+	})
+	return found
+}
