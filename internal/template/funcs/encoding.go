@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
+	"gopkg.in/yaml.v3"
 )
 
 var errBase64 = errors.New("the text is not valid base64")
@@ -63,12 +65,23 @@ func base64Gzip(s string) (string, error) {
 // yamlDecode avoids the library's function, which expands every alias before the
 // result can be measured.
 func yamlDecode(args []cty.Value) (cty.Value, error) {
-	v, err := ctyyaml.Standard.Unmarshal([]byte(args[0].AsString()), cty.DynamicPseudoType)
+	src := []byte(args[0].AsString())
+	var doc yaml.Node
+	if yaml.Unmarshal(src, &doc) == nil && hasHugeNumber(&doc) {
+		return cty.NilVal, errMagnitude
+	}
+	v, err := ctyyaml.Standard.Unmarshal(src, cty.DynamicPseudoType)
 	if err != nil {
 		return cty.NilVal, function.NewArgError(0, unquote(err))
 	}
 	_, err = measure(v)
 	return v, err
+}
+
+// hasHugeNumber looks ahead of the decoder, which prints a number that is a key.
+func hasHugeNumber(n *yaml.Node) bool {
+	mayBeNumber := n.Kind == yaml.ScalarNode && (n.Style == 0 || n.Tag != "!!str")
+	return mayBeNumber && isHugeNumeral(strings.ReplaceAll(n.Value, "_", "")) || slices.ContainsFunc(n.Content, hasHugeNumber)
 }
 
 func charset(name cty.Value) (encoding.Encoding, error) {

@@ -9,7 +9,6 @@ import (
 	"maps"
 
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -47,7 +46,7 @@ func valueFuncs() table {
 	return table{
 		"can":             tryfunc.CanFunc,
 		"try":             tryfunc.TryFunc,
-		"convert":         borrow(typeexpr.ConvertFunc),
+		"convert":         define(convertTo, nullable("value"), param("type", constraintType())),
 		"tobool":          reword(stdlib.MakeToFunc(cty.Bool), `only a bool, "true" or "false" converts to a bool`),
 		"tonumber":        measured(reword(stdlib.MakeToFunc(cty.Number), "only a number or a string of decimal digits converts to a number")),
 		"tostring":        borrow(stdlib.MakeToFunc(cty.String)),

@@ -30,7 +30,7 @@ func checkBytes(n float64) error {
 	return nil
 }
 
-// checkMagnitude refuses a number such as 1e999999999, which is small until it
+// checkMagnitude refuses a number such as 1e99999999, which is small until it
 // is printed or rounded.
 func checkMagnitude(v cty.Value) error {
 	if v.Type() == cty.Number && v.IsKnown() && !v.IsNull() {
@@ -164,9 +164,10 @@ func checkFormatRows(args []cty.Value, spread bool) error {
 		} else {
 			s.bytes *= rows
 		}
-		if letter != "s" && letter != "q" && letter != "v" {
-			if err := checkNumerals(items); err != nil {
-				return err
+		numeric := letter != "s" && letter != "q" && letter != "v"
+		for _, item := range items {
+			if numeric && item.Type() == cty.String && !item.IsNull() && isHugeNumeral(item.AsString()) {
+				return errMagnitude
 			}
 		}
 		total += rows*(width+precision) + s.bytes
@@ -174,15 +175,8 @@ func checkFormatRows(args []cty.Value, spread bool) error {
 	return checkBytes(total)
 }
 
-// checkNumerals is checkMagnitude for strings that are about to become numbers.
-func checkNumerals(items []cty.Value) error {
-	for _, item := range items {
-		if item.Type() != cty.String || item.IsNull() {
-			continue
-		}
-		if n, err := cty.ParseNumberVal(item.AsString()); err == nil && checkMagnitude(n) != nil {
-			return errMagnitude
-		}
-	}
-	return nil
+// isHugeNumeral is checkMagnitude for a string that is about to become a number.
+func isHugeNumeral(s string) bool {
+	n, err := cty.ParseNumberVal(s)
+	return err == nil && checkMagnitude(n) != nil
 }

@@ -106,7 +106,7 @@ func cidrSubnets(network *net.IPNet, args []cty.Value) (cty.Value, error) {
 }
 
 func subnet(network *net.IPNet, bits int, n *big.Int) (cty.Value, error) {
-	sub, err := cidr.SubnetBig(network, bits, n)
+	sub, err := cidr.SubnetBig(network, bits, new(big.Int).Set(n)) // it changes the number
 	if err != nil {
 		return cty.NilVal, errUndefined
 	}

@@ -10,30 +10,24 @@ import (
 
 func timeFuncs() table {
 	return table{
-		"formatdate": borrow(stdlib.FormatDateFunc, checkTimestamp(1)),
-		"timeadd":    borrow(stdlib.TimeAddFunc, checkTimestamp(0), checkDuration),
+		"formatdate": reword(stdlib.FormatDateFunc, `expected a format such as "YYYY-MM-DD'T'hh:mm:ssZ" and a timestamp such as "2030-01-31T12:00:00Z"`),
+		"timeadd":    borrow(stdlib.TimeAddFunc, checkTimeAdd),
 		"timecmp":    define(timeCompare, str("timestamp_a"), str("timestamp_b")),
 	}
 }
 
-// timestamp asks cty first, whose reading of RFC 3339 is stricter than Go's.
 func timestamp(args []cty.Value, index int) (time.Time, error) {
-	_, strictErr := stdlib.FormatDate(cty.StringVal(""), args[index])
 	t, err := time.Parse(time.RFC3339, args[index].AsString())
-	if strictErr != nil || err != nil {
+	if err != nil {
 		return t, function.NewArgErrorf(index, `expected an RFC 3339 timestamp, such as "2030-01-31T12:00:00Z"`)
 	}
 	return t, nil
 }
 
-func checkTimestamp(index int) func([]cty.Value) error {
-	return func(args []cty.Value) error {
-		_, err := timestamp(args, index)
+func checkTimeAdd(args []cty.Value) error {
+	if _, err := timestamp(args, 0); err != nil {
 		return err
 	}
-}
-
-func checkDuration(args []cty.Value) error {
 	if _, err := time.ParseDuration(args[1].AsString()); err != nil {
 		return function.NewArgErrorf(1, `expected a duration in h, m, s, ms, us or ns, such as "1h30m"`)
 	}
