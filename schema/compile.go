@@ -17,7 +17,8 @@ import (
 // schema-cloud-config-v1.json, to run it as cloud-init does: as draft 4, but
 // with the keywords beside a $ref applied, and with "date" the only format that
 // is asserted. A $ref must point into the file; nothing else is read or fetched.
-// The name is used only in errors.
+// What it marks as deprecated or changed gives a warning, but inside oneOf and
+// anyOf only if that branch matches. The name is used only in errors.
 func Compile(name string, data []byte) (*Schema, error) {
 	doc, err := decode(data)
 	if err != nil {

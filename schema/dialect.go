@@ -40,16 +40,19 @@ func (dialectCompiler) Compile(_ jsonschema.CompilerContext, s object) (jsonsche
 		fractional:  text("type") == "number" || slices.Contains(types, "number"),
 		description: prose(text("description")),
 	}
-	switch mark := s["deprecated"].(type) {
-	case string: // built in
-		d.deprecated, d.deprecatedIn = true, mark
+	if release := text("deprecated"); release != "" { // built in
+		d.deprecated, d.deprecatedIn = true, release
 		if instead := text("instead"); instead != "" {
 			d.instead = "use " + instead
 		}
-	case bool: // official; before 23.1 the advice is part of the description
-		d.deprecated, d.deprecatedIn, d.instead = mark, text("deprecated_version"), prose(text("deprecated_description"))
-		if d.instead == "" && d.deprecatedIn == "" {
-			d.instead = d.description
+	}
+	// Official files mark a deprecated form of a value as changed.
+	for _, mark := range []string{"changed", "deprecated"} {
+		if s[mark] == true {
+			d.deprecated, d.deprecatedIn, d.instead = true, text(mark+"_version"), prose(text(mark+"_description"))
+			if d.instead == "" && d.deprecatedIn == "" { // before 23.1
+				d.instead = d.description
+			}
 		}
 	}
 	return d, nil
