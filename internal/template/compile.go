@@ -18,13 +18,14 @@ type program struct {
 	// inManifest is set for a scalar, and bare for an expression without ${ }.
 	inManifest, bare bool
 
-	body []step
-	lone hclsyntax.Expression // set if the text is one expression and nothing else
+	sequences []extent
+	body      []step
+	lone      hclsyntax.Expression // set if the text is one expression and nothing else
 
 	uses     []hcl.Traversal // of names from the scope
 	loops    []*hclsyntax.ForExpr
-	nests    bool // calls templatefile or templatestring
-	marks    bool // calls sensitive
+	nested   hcl.Range // a call of templatefile or templatestring, or empty
+	marks    bool      // calls sensitive
 	findings source.Findings
 }
 
@@ -101,9 +102,10 @@ func compileTemplate(text *source.Text, inManifest bool) *program {
 			return p
 		}
 	}
+	p.sequences = o.sequences
 	if wrap, ok := expr.(*hclsyntax.TemplateWrapExpr); ok {
 		p.lone = wrap.Wrapped
-		p.body = []step{p.interpolation(wrap.Wrapped, o)}
+		p.body = []step{p.interpolation(wrap.Wrapped)}
 	} else {
 		p.body = p.steps(expr, o)
 	}
@@ -149,22 +151,22 @@ func (p *program) steps(body hclsyntax.Expression, o outline) []step {
 			}
 		case *hclsyntax.TemplateJoinExpr:
 			f := part.Tuple.(*hclsyntax.ForExpr)
-			glue := p.glue(o.sequenceAt(f.OpenRange), o.sequenceAt(f.CloseRange))
+			glue := p.glue(p.sequenceAt(f.OpenRange), p.sequenceAt(f.CloseRange))
 			steps = append(steps, &loop{f.KeyVar, f.ValVar, f.CollExpr, p.steps(f.ValExpr, o), glue})
 			continue
 		}
-		steps = append(steps, p.interpolation(part, o))
+		steps = append(steps, p.interpolation(part))
 	}
 	return steps
 }
 
 // sequenceAt returns the sequence in which a range starts.
-func (o outline) sequenceAt(r hcl.Range) extent {
-	return o.sequences[sort.Search(len(o.sequences), func(i int) bool { return o.sequences[i].end > r.Start.Byte })]
+func (p *program) sequenceAt(r hcl.Range) extent {
+	return p.sequences[sort.Search(len(p.sequences), func(i int) bool { return p.sequences[i].end > r.Start.Byte })]
 }
 
-func (p *program) interpolation(expr hclsyntax.Expression, o outline) interpolation {
-	sequence := o.sequenceAt(expr.Range())
+func (p *program) interpolation(expr hclsyntax.Expression) interpolation {
+	sequence := p.sequenceAt(expr.Range())
 	at := p.text.Span(sequence.start, sequence.end)
 	if digits := at.String()[2 : len(at.String())-1]; strings.Trim(digits, "0123456789") == "" {
 		p.findings.Warnf(at, "template-shell-argument", "%s gives the number %s, not a shell argument", at, digits).
@@ -200,7 +202,9 @@ func (p *program) analyse(root hclsyntax.Expression) {
 		case *hclsyntax.ForExpr:
 			p.loops = append(p.loops, node)
 		case *hclsyntax.FunctionCallExpr:
-			p.nests = p.nests || node.Name == "templatefile" || node.Name == "templatestring"
+			if node.Name == "templatefile" || node.Name == "templatestring" {
+				p.nested = node.Range()
+			}
 			p.marks = p.marks || node.Name == "sensitive"
 		}
 		return nil

@@ -70,8 +70,8 @@ var statesLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 func (r *run) failedCall(d *hcl.Diagnostic, call hclsyntax.FunctionCallDiagExtra, at source.Span) source.Findings {
 	name, err := call.CalledFunctionName(), call.FunctionCallError()
-	if d.Summary == "Error in function call" && d.Context != nil {
-		at = r.span(*d.Context)
+	if d.Expression != nil { // the argument at fault, or else the whole call
+		at = r.span(d.Expression.Range())
 	}
 	if nested, ok := errors.AsType[nestedError](err); ok {
 		findings := slices.Clone(nested.findings)
@@ -86,6 +86,7 @@ func (r *run) failedCall(d *hcl.Diagnostic, call hclsyntax.FunctionCallDiagExtra
 	} else if err != nil {
 		reason = strings.TrimSuffix(sentence(err.Error()), ":")
 	}
+	reason = strings.NewReplacer("but have tuple", "not a list", "but have object", "not a map").Replace(reason)
 	switch d.Summary {
 	case "Not enough function arguments":
 		reason = "too few arguments"

@@ -1,10 +1,13 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -16,63 +19,70 @@ import (
 	"github.com/userdata/userdata/internal/yamldoc"
 )
 
+// shellName matches what is valid both in the shell and in HCL: ${f}, ${a[0]},
+// ${!ref}, ${f/a/b}. Its groups are the !, the name and the operator.
+var shellName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$\{(!?)(\w+)(?:\[\w+\]|-[\w-]*|([/%])[\w/-]*)?\}$`)
+})
+
 // unknownName explains a name that is not in the scope.
 func (p *program) unknownName(use hcl.Traversal, s *Scope) source.Finding {
-	const rule = "template-unknown-variable"
 	name, at := use.RootName(), p.span(use[0].SourceRange())
-	message := fmt.Sprintf("unknown variable %q", name)
 	if name == "each" {
 		return problem(at, "template-each", "each has no value here", "it needs for_each in the manifest, and cannot be used in for_each itself")
 	}
-	names := s.names()
-	for _, f := range p.loops {
-		if f.Range().ContainsOffset(at.Start) {
-			names = append(names, f.ValVar, f.KeyVar)
-		}
-	}
-	var fields []string
-	for _, root := range []string{"var", "local", "each"} {
-		value, _ := s.lookup(root)
-		keys := keysOf(value.cty())
-		if slices.Contains(keys, name) {
-			return problem(at, rule, message, fmt.Sprintf("write %s.%s", root, name))
-		}
-		fields = append(fields, keys...)
+	names, qualified := p.namesAt(at.Start, s)
+	finding := problem(at, "template-unknown-variable", fmt.Sprintf("unknown variable %q", name), "pass it in the template's vars")
+	if full, ok := qualified[name]; ok {
+		finding.Hint = "write " + full
+		return finding
 	}
 	if finding, ok := subtraction(at, name, names); ok {
 		return finding
 	}
-	// Shell puts nothing but the name, or an element of it, between the braces.
-	whole := p.span(use.SourceRange())
-	shellLike := !p.bare && strings.HasSuffix(p.text.Data[:at.Start], "${") && strings.HasPrefix(p.text.Data[whole.End:], "}") &&
-		!strings.Contains(whole.String(), ".")
-	escape := p.escapeHint("${" + whole.String() + "}")
-	if first, _, _ := strings.Cut(name, "-"); shellLike && first == strings.ToUpper(first) {
-		return problem(p.text.Span(at.Start-2, whole.End+1), "template-shell-syntax",
-			name+" looks like a shell variable, but ${ starts a template expression", escape)
+	if p.inManifest {
+		finding.Hint = "declare it under vars and write var." + name
 	}
-	hint := "pass it in the template's vars"
-	if meant := suggest.Closest(name, names); meant != "" {
-		return problem(at, rule, message, fmt.Sprintf("did you mean %q?", meant))
-	} else if meant := suggest.Closest(name, fields); meant != "" {
-		return problem(at, rule, message, fmt.Sprintf("did you mean %q?", qualify(meant, s)))
-	} else if p.inManifest {
-		hint = fmt.Sprintf("declare it under vars and write var.%s, or put text in double quotes", name)
+	meant := cmp.Or(suggest.Closest(name, names), qualified[suggest.Closest(name, slices.Sorted(maps.Keys(qualified)))])
+	var sequence source.Span
+	if !p.bare {
+		around := p.sequenceAt(use.SourceRange())
+		sequence = p.text.Span(around.start, around.end)
 	}
-	if shellLike {
-		hint = strings.TrimSuffix(hint, ", or put text in double quotes") + "; " + escape
+	shell := shellName().FindStringSubmatch(sequence.String())
+	switch {
+	case shell != nil && !slices.Contains(names, shell[2]) && (shell[2] == strings.ToUpper(shell[2]) || meant == "" && shell[1]+shell[3] != ""):
+		return p.shellSyntax(sequence)
+	case meant != "":
+		finding.Hint = fmt.Sprintf("did you mean %q?", meant)
+	case shell != nil:
+		finding.Hint += "; " + p.escapeHint(sequence.String())
+	case len(use) == 1:
+		finding.Hint += "; if it is text, put it in double quotes"
 	}
-	return problem(at, rule, message, hint)
+	return finding
 }
 
-// qualify returns a field of var, local or each under its full name.
-func qualify(field string, s *Scope) string {
-	for _, root := range []string{"var", "local"} {
-		if value, _ := s.lookup(root); slices.Contains(keysOf(value.cty()), field) {
-			return root + "." + field
+// namesAt returns the names in force at an offset, and the full name of each field
+// that a user might write bare.
+func (p *program) namesAt(offset int, s *Scope) (names []string, qualified map[string]string) {
+	names, qualified = s.names(), map[string]string{}
+	for _, f := range p.loops {
+		if f.Range().ContainsOffset(offset) {
+			names = append(names, f.ValVar, f.KeyVar)
 		}
 	}
-	return "each." + field
+	for _, owner := range []string{"each.value", "each", "local", "var"} {
+		root, field, nested := strings.Cut(owner, ".")
+		value, _ := s.lookup(root)
+		if nested {
+			value, _ = value.child(cty.StringVal(field))
+		}
+		for _, key := range keysOf(value.cty()) {
+			qualified[key] = owner + "." + key
+		}
+	}
+	return names, qualified
 }
 
 // subtraction explains a name such as i-9, if what precedes a dash is known.

@@ -49,7 +49,7 @@ func (r *run) nest(key programKey, vars cty.Value, caller *Scope) (cty.Value, er
 			fmt.Sprintf("templates call one another beyond the limit of %d levels", maxCalls),
 			"check for a template that calls itself without end")}}
 	}
-	if !vars.IsWhollyKnown() || !r.budget.spend(0, callSteps, r.text.Span(0, 1)) {
+	if !vars.IsWhollyKnown() || !r.budget.spend(0, callSteps, r.span(r.nested)) {
 		return cty.DynamicVal, nil
 	}
 	scope, err := nestedScope(vars, caller)
@@ -66,6 +66,12 @@ func (r *run) nest(key programKey, vars cty.Value, caller *Scope) (cty.Value, er
 		var text string
 		text, findings = inner.render(scope)
 		value = Value{val: cty.StringVal(text)}
+	}
+	if exceeded := r.budget.exceeded; exceeded != nil {
+		if key.file == nil && exceeded[0].At.Text == inner.text {
+			exceeded[0].At = r.span(r.nested)
+		}
+		return cty.DynamicVal, nil
 	}
 	for i, finding := range findings {
 		if key.file == nil && finding.At.Text == inner.text {

@@ -87,7 +87,7 @@ var pathValue = sync.OnceValue(func() Value {
 // in Terraform, a name must exist even where its branch is not taken.
 func (r *run) enter(s *Scope) frame {
 	functions := r.engine.plain
-	if r.marks || r.nests || !r.engine.secrets.Empty() {
+	if r.marks || !r.nested.Empty() || !r.engine.secrets.Empty() {
 		functions = r.engine.watchful
 	}
 	ctx := functions().NewChild()
@@ -107,7 +107,7 @@ func (r *run) enter(s *Scope) frame {
 	if len(r.loops) > 0 {
 		ctx.Variables[runVariable] = cty.CapsuleVal(runType, r)
 	}
-	if r.nests {
+	if !r.nested.Empty() {
 		ctx.Functions = r.nestingFuncs(s)
 	}
 	return frame{scope: s, ctx: ctx}

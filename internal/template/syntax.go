@@ -21,13 +21,17 @@ var shellExpansion = sync.OnceValue(func() *regexp.Regexp {
 
 var keywords = []string{"if", "else", "endif", "for", "endfor"}
 
-// escapeHint says how to get a ${...} or %{...} into the result as it is.
+const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+// escapeHint says how to get a ${...} or %{...} into the result as it is. Only a
+// name is repeated: a shell's default value may be a password.
 func (p *program) escapeHint(sequence string) string {
-	const longest = 40
-	if len(sequence) > longest || strings.Contains(sequence, "\n") || strings.ContainsRune(sequence[2:], '{') {
-		sequence = sequence[:2] + "...}"
+	hint := "to keep it as it is, write " + sequence[:1]
+	if strings.TrimLeft(sequence[2:], wordCharacters) == "}" {
+		hint += sequence
+	} else {
+		hint += sequence[:2] + " in place of " + sequence[:2]
 	}
-	hint := "to keep it as it is, write " + sequence[:1] + sequence
 	if p.inManifest {
 		hint += ", or tag the whole value !raw"
 	}
@@ -77,7 +81,7 @@ func keyword(sequence string) string {
 		return ""
 	}
 	inside = strings.TrimLeft(inside, "~ \t\r\n")
-	return inside[:len(inside)-len(strings.TrimLeft(inside, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"))]
+	return inside[:len(inside)-len(strings.TrimLeft(inside, wordCharacters))]
 }
 
 // sequenceFault returns the first thing wrong with one sequence, placed within it.
@@ -119,17 +123,16 @@ func (p *program) badSequence(sequence extent, word string, fault *hcl.Diagnosti
 	opener := p.text.Span(sequence.start, sequence.start+2)
 	switch meant := suggest.Closest(word, keywords); {
 	case closed && shellExpansion().MatchString(line):
-		p.findings.Errorf(at, "template-shell-syntax", "this is shell syntax, but ${ starts a template expression").
-			Hintf("%s", p.escapeHint(at.String()))
+		p.findings = append(p.findings, p.shellSyntax(at))
 	case word == "elif" || word == "elseif" || word == "elsif" || word == "else" && strings.Contains(at.String(), " if "):
 		p.findings.Errorf(at, rule, "templates have no else-if").
 			Hintf("write %%{ else }%%{ if ... }, and one more %%{ endif }")
 	case meant != "" && meant != word:
-		p.findings.Errorf(at, rule, "unknown directive %q", word).Hintf("did you mean %q?", meant)
+		p.findings.Errorf(at, rule, "unknown directive %q", word).Hintf("did you mean %q? If not, %s", meant, p.escapeHint(at.String()))
 	case line[0] == '%' && meant == "":
 		p.findings.Errorf(at, "template-unknown-directive", "%%{ starts a template directive, and this is not if, else, endif, for or endfor").
 			Hintf("%s", p.escapeHint(at.String()))
-	case !closed && (!strings.HasSuffix(p.text.Data[:sequence.end], "}") || strings.Contains(p.text.Data[at.End:sequence.end], "${")):
+	case !closed && (!strings.HasSuffix(p.text.Data[:sequence.end], "}") || strings.Contains(p.text.Span(at.End, sequence.end).String(), "${")):
 		p.findings.Errorf(opener, rule, "%s is never closed", opener).
 			Hintf("add the }, or write %s%s for the characters themselves", line[:1], opener)
 	default:
@@ -148,6 +151,10 @@ func (p *program) badSequence(sequence extent, word string, fault *hcl.Diagnosti
 		}
 	}
 	return at.End
+}
+
+func (p *program) shellSyntax(sequence source.Span) source.Finding {
+	return problem(sequence, "template-shell-syntax", "this looks like shell syntax, but ${ starts a template expression", p.escapeHint(sequence.String()))
 }
 
 // braced returns the length of a line's first sequence by counting braces, or that
