@@ -169,7 +169,7 @@ func isBlock(n *Node) bool {
 		return true
 	}
 	fits := func(n *Node) bool {
-		return n.IsScalar() && n.Style != Literal && n.trivia() == Trivia{} &&
+		return n.IsScalar() && n.Style != Literal && !n.trivia().hasComments() &&
 			len(n.Text) < maxFlowWidth && !strings.Contains(n.Text, "\n")
 	}
 	for _, item := range n.Items {

@@ -1,6 +1,10 @@
 package yamldoc
 
-import "github.com/userdata/userdata/internal/source"
+import (
+	"fmt"
+
+	"github.com/userdata/userdata/internal/source"
+)
 
 // entries fills a map as Python fills a dict: a repeated key keeps its first
 // place and takes the last value.
@@ -31,8 +35,11 @@ func (e *entries) set(p Pair) *Node {
 // add is set for a key that the user wrote in this map, and should write once.
 func (e *entries) add(p Pair, findings *source.Findings) {
 	if old := e.set(p); old != nil {
-		at := old.At.Resolve()
-		findings.Errorf(p.Key.At, "duplicate-key", "the key %q is given twice, so its value on line %d is lost",
-			p.Key.Text, at.Text.Line(at.Start)).Hintf("join the two values under one key, or remove one")
+		lost := "its earlier value"
+		if at := old.At.Resolve(); at.HasLine() {
+			lost = fmt.Sprintf("its value on line %d", at.Text.Line(at.Start))
+		}
+		findings.Errorf(p.Key.At, "duplicate-key", "the key %q is given twice, so %s is lost", p.Key.Text, lost).
+			Hintf("join the two values under one key, or remove one")
 	}
 }

@@ -154,3 +154,7 @@ func (s *scanner) strayPercent(at int) *fault {
 	}
 	return &fault{at, at + 1, "a value cannot start with '%'", "quote the value"}
 }
+
+func unclosedQuote(at int, mark byte) *fault {
+	return &fault{at, at + 1, "this quote is never closed", "add the closing " + string(mark)}
+}

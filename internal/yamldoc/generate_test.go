@@ -64,7 +64,7 @@ func randomTree(r *rand.Rand, depth int) *Node {
 		n.Text = join(r, scalarParts, 4)
 	}
 	if r.IntN(4) == 0 {
-		n.Trivia = &Trivia{join(r, stringParts, 3), join(r, stringParts, 3), join(r, stringParts, 3)}
+		n.Trivia = &Trivia{Head: join(r, stringParts, 3), Line: join(r, stringParts, 3), Foot: join(r, stringParts, 3)}
 	}
 	return n
 }

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -102,4 +103,22 @@ func (s *scanner) marker() *fault {
 		s.pos += 3
 		return nil
 	}
+}
+
+// repeatedProperty finds a value with two anchors or two tags. A map and its
+// first key, on the next line, may each have one.
+func (s *scanner) repeatedProperty() *fault {
+	var seen []byte
+	for _, t := range s.tokens {
+		if t.kind != '&' && t.kind != '!' || t.startsKey {
+			seen = seen[:0]
+		}
+		if slices.Contains(seen, t.kind) {
+			return &fault{t.start, t.end, "a value can have only one tag and one anchor", "remove one, or quote the value"}
+		}
+		if t.kind == '&' || t.kind == '!' {
+			seen = append(seen, t.kind)
+		}
+	}
+	return nil
 }

@@ -1,6 +1,9 @@
 package yamldoc
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"strconv"
 
 	"gopkg.in/yaml.v3"
@@ -39,8 +42,13 @@ func (o *outline) add(kind byte, number int, newLine bool, column int) (int32, i
 
 // nest returns the root of an outline that has at least one token.
 func (o *outline) nest() (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(o.text))
 	var document yaml.Node
-	if err := yaml.Unmarshal(o.text, &document); err != nil {
+	if err := decoder.Decode(&document); err != nil {
+		return nil, err
+	}
+	// Only a second read notices tokens that are left over.
+	if err := decoder.Decode(new(yaml.Node)); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return document.Content[0], nil

@@ -159,6 +159,7 @@ func (p *parser) anchored(name *token, depth int, content func() *Node) *Node {
 	a, weight, deepest := &anchor{}, p.weight, p.deepest
 	p.anchors[name.text], p.deepest = a, depth
 	n := content()
+	n.ownTrivia().Anchor = name.text
 	*a = anchor{n, p.weight - weight, p.deepest - depth}
 	p.deepest = max(p.deepest, deepest)
 	return n
@@ -182,7 +183,7 @@ func (p *parser) alias(t *token, depth int, as role) *Node {
 	default:
 		p.weight, p.expansion, p.deepest = p.weight+a.weight, p.expansion+a.weight, max(p.deepest, depth+a.height)
 		n := *a.node
-		n.Trivia = nil
+		n.Trivia = &Trivia{Alias: t.text}
 		if as == asKey {
 			n.At = at
 		} else {
@@ -213,7 +214,8 @@ func (p *parser) content(y *yaml.Node, t, tag *token, depth int, as role) *Node 
 			n.Items[i].annotate(Trivia{Head: head, Line: p.commentBeside(item)})
 		}
 	case yaml.MappingNode:
-		n.Kind, n.Pairs = Map, p.pairs(y, depth)
+		n.Kind = Map
+		p.fill(n, y, depth)
 	default:
 		p.weight += len(t.text)
 		n.Text, n.Style, n.margin = t.text, Plain+Style(strings.IndexByte(`p'"|>`, t.kind)), t.margin
@@ -221,11 +223,13 @@ func (p *parser) content(y *yaml.Node, t, tag *token, depth int, as role) *Node 
 	switch {
 	case tag != nil && slices.Contains(p.tags, tag.text):
 		n.Tag = tag.text
-		p.implicit(n, n.Style == Plain)
-	case tag != nil && tag.text != "!":
-		p.explicit(n, tag, as)
+		p.implicit(n)
+	case tag == nil:
+		p.implicit(n)
+	case tag.text == "!":
+		p.untagged(n)
 	default:
-		p.implicit(n, n.Style == Plain || tag != nil)
+		p.explicit(n, tag, as)
 	}
 	if as == asValue {
 		p.checkValue(n, n.At)
@@ -233,7 +237,8 @@ func (p *parser) content(y *yaml.Node, t, tag *token, depth int, as role) *Node 
 	return n
 }
 
-func (p *parser) pairs(y *yaml.Node, depth int) []Pair {
+// fill reads the entries of a map.
+func (p *parser) fill(n *Node, y *yaml.Node, depth int) {
 	var own entries
 	var merged []Pair
 	for i := 0; i < len(y.Content); i += 2 {
@@ -250,18 +255,20 @@ func (p *parser) pairs(y *yaml.Node, depth int) []Pair {
 			p.complexKey(key)
 		case key.Is(String) && key.Style == Plain && key.Text == "<<":
 			merged = append(merged, p.merge(value)...)
+			trivia := n.ownTrivia()
+			trivia.Merges = append(trivia.Merges, Pair{key, value})
 		default:
 			own.add(Pair{key, value}, &p.findings)
 		}
 	}
-	if len(merged) == 0 {
-		return own.pairs
+	if n.Pairs = own.pairs; len(merged) == 0 {
+		return
 	}
 	var all entries
 	for _, pair := range append(merged, own.pairs...) {
 		all.set(pair)
 	}
-	return all.pairs
+	n.Pairs = all.pairs
 }
 
 func (p *parser) complexKey(key *Node) {

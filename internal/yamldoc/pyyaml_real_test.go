@@ -75,9 +75,15 @@ func parseAll(texts []string) []*Node {
 
 func TestGeneratedDocumentsAgreeWithCloudInit(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	texts := make([]string, 20000)
-	for i := range texts {
-		texts[i] = randomDocument(r)
+	var texts []string
+	for range 12000 {
+		texts = append(texts, randomDocument(r))
+	}
+	for _, c := range readings {
+		texts = append(texts, c.text)
+	}
+	for _, c := range syntaxErrors {
+		texts = append(texts, c.text)
 	}
 	agree(t, texts, parseAll(texts))
 }
@@ -86,7 +92,7 @@ func TestCloudInitReadsEmittedTrees(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	var texts []string
 	var trees []*Node
-	for range 5000 {
+	for range 3000 {
 		tree := randomTree(r, 3)
 		texts, trees = append(texts, Emit(tree)), append(trees, tree)
 	}

@@ -10,6 +10,8 @@ import (
 type token struct {
 	// kind is the character that starts it, but plainToken for a plain scalar.
 	kind byte
+	// startsKey marks the first token of a key in a block map.
+	startsKey bool
 	// margin is the indentation around a block scalar.
 	margin int32
 	// line and column are its place in the outline.
@@ -38,6 +40,8 @@ type level struct {
 type candidate struct {
 	// lineStart is the offset of its line.
 	start, lineStart int
+	// token is the index of its first token.
+	token int
 	// required marks one that stands where only a key can.
 	possible, required bool
 }
@@ -103,7 +107,7 @@ func (s *scanner) scan() *fault {
 		case s.pos == len(s.data) && s.handles != nil && !s.started:
 			return s.strayPercent(s.pos)
 		case s.pos == len(s.data):
-			return nil
+			return s.repeatedProperty()
 		case s.atMarker():
 			f = s.marker()
 		case s.peek(0) == '%' && s.column() == 0:
@@ -151,6 +155,15 @@ func (s *scanner) token() *fault {
 	column := 0
 	if s.keyAllowed && !s.inFlow() {
 		column = s.column()
+		if t.kind == '|' || t.kind == '>' {
+			column++ // unlike a word, a block may start level with its key
+		}
+	}
+	if s.inFlow() && s.last().kind == '?' && strings.IndexByte(":,]", t.kind) >= 0 {
+		// yaml.v3 loses the token after an empty key, so the key gets one of its own.
+		empty := token{kind: plainToken, start: s.pos, end: s.pos}
+		empty.line, empty.column = s.outline.add(plainToken, len(s.tokens), false, 0)
+		s.tokens = append(s.tokens, empty)
 	}
 	t.line, t.column = s.outline.add(t.kind, len(s.tokens), newLine, column)
 
@@ -279,7 +292,7 @@ func (s *scanner) colon(key candidate) *fault {
 		return &fault{key.start, s.pos, "a key stands among the items of a list", `indent it to join the item above, or start a new item with "- "`}
 	case key.possible:
 		s.enter(key.start-key.lineStart, false)
-		s.keyAllowed = false
+		s.keyAllowed, s.tokens[key.token].startsKey = false, true
 	case top.asked && (inFlow || s.keyAllowed && s.column() == top.column):
 		s.keyAllowed = !inFlow
 	default:
@@ -302,7 +315,7 @@ func (s *scanner) node(t *token, required bool) (f *fault) {
 	}
 	top, line := s.top(), s.lineStart
 	if s.keyAllowed {
-		top.key = candidate{s.pos, line, true, required}
+		top.key = candidate{s.pos, line, len(s.tokens), true, required}
 	}
 	s.keyAllowed, s.complete, s.value = false, true, s.value[:0]
 	switch t.kind {

@@ -12,15 +12,27 @@ const maxDigits = 4300
 
 const quoteText = "quote the value if it is text"
 
-// implicit types a node that has no standard tag; a scalar by its spelling if
-// that is to count.
-func (p *parser) implicit(n *Node, bySpelling bool) {
-	switch {
-	case !n.IsScalar():
-	case bySpelling:
+// implicit types a node that has no standard tag.
+func (p *parser) implicit(n *Node) {
+	if n.Style == Plain {
 		p.convert(n, resolve(n.Text))
-	default:
+	} else if n.IsScalar() {
 		n.Kind = String
+	}
+}
+
+// untagged applies a lone "!", after which PyYAML types even a quoted scalar by
+// its spelling. Its patterns overlook a final line break; its booleans do not.
+func (p *parser) untagged(n *Node) {
+	switch text := strings.TrimSuffix(n.Text, "\n"); {
+	case !n.IsScalar():
+	case resolve(text) == Bool:
+		p.convert(n, Bool)
+	case resolve(text) != String && n.Text != "\n" || text == "=" || text == "<<":
+		n.Text, n.Style = text, Plain
+		fallthrough
+	default:
+		p.implicit(n)
 	}
 }
 

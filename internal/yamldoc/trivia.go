@@ -7,6 +7,21 @@ type Trivia struct {
 	// Head, Line and Foot are the comments above, beside and below, with their "#".
 	// Those above an entry of a map are on its key.
 	Head, Line, Foot string
+	// Anchor is the name after "&". Alias is the name after "*", on a copy of the
+	// value that it stands for.
+	Anchor, Alias string
+	// Merges holds a map's "<<" entries as they were read.
+	Merges []Pair
+}
+
+func (t Trivia) hasComments() bool { return t.Head != "" || t.Line != "" || t.Foot != "" }
+
+// ownTrivia returns the trivia of a node that is still being built.
+func (n *Node) ownTrivia() *Trivia {
+	if n.Trivia == nil {
+		n.Trivia = &Trivia{}
+	}
+	return n.Trivia
 }
 
 func (n *Node) trivia() Trivia {
@@ -18,9 +33,9 @@ func (n *Node) trivia() Trivia {
 
 // annotate adds comments to a node that is still being built.
 func (n *Node) annotate(more Trivia) {
-	if more != (Trivia{}) {
-		old := n.trivia()
-		n.Trivia = &Trivia{joinComments(old.Head, more.Head), joinComments(old.Line, more.Line), joinComments(old.Foot, more.Foot)}
+	if more.hasComments() {
+		t := n.ownTrivia()
+		t.Head, t.Line, t.Foot = joinComments(t.Head, more.Head), joinComments(t.Line, more.Line), joinComments(t.Foot, more.Foot)
 	}
 }
 
