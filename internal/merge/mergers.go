@@ -13,14 +13,7 @@ import (
 func (m *merger) merge(earlier, later value) value {
 	switch s := m.setting; {
 	case earlier.Kind == yamldoc.Map && later.Kind == yamldoc.Map && s.dict != 0:
-		return m.maps(earlier, later, func(earlier, later value, _ int) value {
-			joined := m.entries(earlier, later)
-			// Python keeps the first of two keys that are equal, such as 1 and true.
-			if earlier.key.Kind != later.key.Kind {
-				joined.key = earlier.key
-			}
-			return joined
-		})
+		return m.maps(earlier, later, func(earlier, later value, _ int) value { return m.entries(earlier, later) })
 	case earlier.Kind == yamldoc.List && s.list != 0:
 		return m.lists(earlier, later)
 	case earlier.Kind == yamldoc.String && s.str != 0:
@@ -54,6 +47,16 @@ func (m *merger) maps(earlier, later value, join func(earlier, later value, inde
 
 // entries joins two values under one key.
 func (m *merger) entries(earlier, later value) value {
+	joined := m.winner(earlier, later)
+	joined.shadows = joined.part - earlier.since()
+	// Python keeps the first of two keys that are equal, such as 1 and true.
+	if earlier.key.Kind != later.key.Kind {
+		joined.key = earlier.key
+	}
+	return joined
+}
+
+func (m *merger) winner(earlier, later value) value {
 	switch dict := m.setting.dict; {
 	case later.Kind == yamldoc.Null && dict.has(optAllowDelete):
 		m.remove(earlier, later.at())
@@ -73,11 +76,26 @@ func (m *merger) lists(earlier, later value) value {
 	case list.has(optPrepend):
 		return earlier.with(append(m.iterate(earlier, later), earlier.open()...))
 	case list.has(optNoReplace) && !list.has(optReplace):
+		if later.Kind == yamldoc.Map && !hasIndexes(later.Node, min(len(earlier.Items), len(later.Pairs))) {
+			m.raise(later.at(), ruleSetting, "list(no_replace) cannot join a map to the list at %s, so cloud-init drops this whole part", earlier.where()).
+				Hintf("give %s one type in both parts", m.name())
+		}
 		return m.keep(earlier, later)
 	case later.Kind != yamldoc.List:
 		return m.replace(earlier, later, list.has(optReplace))
 	}
 	return m.byPosition(earlier, later)
+}
+
+// hasIndexes reports whether a map can be read as if it were a list of some length.
+func hasIndexes(n *yamldoc.Node, length int) bool {
+	keys := indexKeys(n)
+	for i := range length {
+		if _, found := keys[identity{yamldoc.Int, strconv.Itoa(i)}]; !found {
+			return false
+		}
+	}
+	return true
 }
 
 // iterate gives what Python adds to a list: the items of a list, but the

@@ -96,8 +96,8 @@ func (p *planner) combine(earlier, later value, tagged *yamldoc.Node, parent *pl
 // override drops earlier from the parts that gave it, if that is safe.
 func (p *planner) override(earlier, later value, here *place) value {
 	claimant := here.claimant()
-	if claimant < earlier.part {
-		here.drops = append(here.drops, partRange{earlier.part, p.part})
+	if claimant < earlier.since() {
+		here.drops = append(here.drops, partRange{earlier.since(), p.part})
 		p.record(earlier, later)
 		return later
 	}

@@ -18,9 +18,14 @@ type value struct {
 	key *yamldoc.Node
 	// part is the first part that contributed.
 	part int
+	// shadows says how far before part the value that this one replaced began.
+	shadows int
 	// children is set for a list or map that was built here, and only then.
 	children []value
 }
+
+// since is the first part that would have to omit the value's key for it to be absent.
+func (v value) since() int { return v.part - v.shadows }
 
 // at is where to point at the value: its key, if it has one.
 func (v value) at() source.Span {
