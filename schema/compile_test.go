@@ -27,6 +27,7 @@ func TestKeywords(t *testing.T) {
 		{oldString, `{}`, "schema-type | k | k is a map, not an integer"},
 		{`{"deprecated": true, "description": "Drop it."}`, `1`, "deprecated | k: | k is deprecated | drop it"},
 		{`{"anyOf": [{"enum": [1], "changed": true, "changed_version": "23.1"}]}`, `1`, "deprecated | k | this value of k is deprecated since cloud-init 23.1"},
+		{`{"required": ["a"], "minProperties": 1}`, `{}`, `schema-required | k | k needs the key "a" | add it`},
 		{`{"deprecated": false}`, `1`, ""},
 		{`{"anyOf": [{}, {"deprecated": true}]}`, `1`, ""},
 		{`{"oneOf": [{}, {"deprecated": true}]}`, `1`, "schema-conflict | k | k fits more than one of its forms, and must fit exactly one"},

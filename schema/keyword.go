@@ -38,6 +38,9 @@ func keywordFaults(keyword string, s *jsonschema.Schema, at site) []fault {
 	case "maxItems":
 		return size("most", s.MaxItems, "item")
 	case "minProperties":
+		if len(s.Required) >= s.MinProperties {
+			return nil // a missing key is the cause, and is reported
+		}
 		return size("least", s.MinProperties, "key")
 	case "maxProperties":
 		return size("most", s.MaxProperties, "key")
