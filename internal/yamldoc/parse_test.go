@@ -82,6 +82,7 @@ var syntaxErrors = []struct{ text, at, says string }{
 	{"a: 1\nb: !!str\n  !!str x\nc: 2", "3:3", "one tag"},
 	{"a: !!seq x", "1:4", "a list"},
 	{"a: !!binary aGk", "1:13", "base64"},
+	{`a: ! "*"`, "1:6", "reserved"},
 	{"a: =", "1:4", `"="`},
 	{"a: <<", "1:4", "reserved"},
 	{"<<: 1", "1:5", "merges maps"},

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -181,6 +182,10 @@ func (s *scanner) token() *fault {
 	}
 	if f != nil {
 		return s.rootCause(f)
+	}
+	if len(s.tokens) == cap(s.tokens) {
+		// Left to append, a long slice grows by a quarter and is copied far more often.
+		s.tokens = slices.Grow(s.tokens, len(s.tokens))
 	}
 	s.tokens = append(s.tokens, t)
 	if s.lastLine = s.lineStart; t.kind == '|' || t.kind == '>' {

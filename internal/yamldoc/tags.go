@@ -26,6 +26,8 @@ func (p *parser) implicit(n *Node) {
 func (p *parser) untagged(n *Node) {
 	switch text := strings.TrimSuffix(n.Text, "\n"); {
 	case !n.IsScalar():
+	case text == "!" || text == "&" || text == "*":
+		p.fail(n.At, "remove the ! before it", "after a lone !, %s is reserved in YAML 1.1", text)
 	case resolve(text) == Bool:
 		p.convert(n, Bool)
 	case resolve(text) != String && n.Text != "\n" || text == "=" || text == "<<":

@@ -161,9 +161,10 @@ func parseTime(s string) (t time.Time, layout string, ok bool) {
 		layout += "-07:00"
 	}
 	zone, offset := time.UTC, field(10)*3600+field(11)*60
-	if m[9] == "-" {
+	switch m[9] {
+	case "-":
 		zone = time.FixedZone("", -offset)
-	} else if m[9] == "+" {
+	case "+":
 		zone = time.FixedZone("", offset)
 	}
 	t = time.Date(field(1), time.Month(field(2)), field(3), field(4), field(5), field(6), field(7)*1000, zone)
