@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"math"
-	"slices"
 
 	"github.com/userdata/userdata/internal/source"
 	"github.com/userdata/userdata/internal/template"
@@ -160,68 +159,4 @@ func (l *loader) compileSplice(p yamldoc.Pair, shape yamldoc.Kind, at place) ent
 		l.rejectTag(p.Value, "the body of a directive")
 	}
 	return entry{directive: d, value: l.compile(p.Value, inside)}
-}
-
-// nameSet holds names as "var.x", "local.x" or, for a use of the whole, "var.",
-// "local." and "each.".
-type nameSet map[string]bool
-
-func (s nameSet) add(root, name string) { s[root+"."+name], s[root+"."] = true, true }
-
-func (s nameSet) hasAny(names []string) bool {
-	return len(s) > 0 && slices.ContainsFunc(names, func(name string) bool { return s[name] })
-}
-
-func nameOf(ref template.Reference) string {
-	if ref.Root == "each" {
-		return "each."
-	}
-	return ref.Root + "." + ref.Name
-}
-
-// resolve records what a scalar depends on, and checks that it is declared.
-func (l *loader) resolve(e *expr, refs []template.Reference, at place) {
-	for _, ref := range refs {
-		if loop := at.loopOf(ref.Root); loop > 0 {
-			e.level = min(e.level, loop)
-			continue
-		}
-		if !l.checkReference(ref) {
-			e.broken = true
-		}
-		e.names = append(e.names, nameOf(ref))
-	}
-	if l.hostNames.hasAny(e.names) {
-		e.level = perHost
-	}
-}
-
-// loopOf returns the innermost loop that binds name, or 0.
-func (at place) loopOf(name string) level {
-	for i, names := range slices.Backward(at.loops) {
-		if slices.Contains(names, name) {
-			return level(i + 1)
-		}
-	}
-	return 0
-}
-
-func (l *loader) checkReference(ref template.Reference) bool {
-	switch {
-	case ref.Root == "local":
-		return l.useLocal(ref)
-	case ref.Root == "var" && ref.Name != "" && l.variables[ref.Name] == nil:
-		if !l.failed[unreadVars] {
-			l.undeclared(ref.At, ref.Name)
-		}
-	case ref.Root == "each" && !l.Fleet:
-		l.findings.Errorf(ref.At, ruleUndeclared, "each is used, but the manifest has no for_each").
-			Hintf("add for_each with a map of hosts or a list of names")
-	case ref.Root == "each" && ref.Name != "" && ref.Name != "key" && ref.Name != "value":
-		l.findings.Errorf(ref.At, ruleUndeclared, "each has only key and value").
-			Hint = didYouMean(ref.Name, []string{"key", "value"}, "write each.value."+ref.Name)
-	default:
-		return true
-	}
-	return false
 }

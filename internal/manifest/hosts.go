@@ -58,7 +58,7 @@ func (l *loader) loadHosts(forEach yamldoc.Pair) {
 	e := l.compile(yamldoc.AsData(forEach.Value), place{})
 	if e.level == perHost {
 		l.findings.Errorf(l.forEach, "manifest-cycle", "for_each depends on each, which it defines").
-			Hintf("use only variables, and locals that do not use each")
+			Hintf("use only variables, locals that do not use each, and templatefile with a literal path")
 		return
 	}
 	hosts, ok := l.value(e, l.scope)

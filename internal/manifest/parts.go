@@ -251,7 +251,7 @@ func (ev *evaluator) template(p *partSpec, scope, hostScope *template.Scope) (*s
 	if file == nil || !ok {
 		return nil, false
 	}
-	names := ev.templateNames.get(file, func() []string { return ev.namesIn(file) })
+	names := ev.templateNames.get(file, func() []string { return ev.namesIn(file, map[*source.Text]bool{}) })
 	if ev.failed.hasAny(names) {
 		return nil, false
 	}
@@ -282,13 +282,4 @@ func (ev *evaluator) templateScope(vars *expr, scope, hostScope *template.Scope)
 		hostScope = hostScope.With(en.Key.Node(vars.node.At).Text, en.Value)
 	}
 	return hostScope, true
-}
-
-// namesIn returns the names that a template file uses, as in a nameSet.
-func (m *Manifest) namesIn(file *source.Text) []string {
-	var names []string
-	for _, ref := range m.engine.References(&yamldoc.Node{Kind: yamldoc.String, Style: yamldoc.Literal, Text: file.Data, At: file.All(), Origin: file}) {
-		names = append(names, nameOf(ref))
-	}
-	return names
 }

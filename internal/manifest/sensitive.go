@@ -7,18 +7,24 @@ import (
 	"unicode"
 
 	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/suggest"
 	"github.com/userdata/userdata/internal/yamldoc"
 )
 
 // findSecrets registers the secrets that can be known before anything is
-// checked. If the manifest is faulty, its tree may be missing or lack a value
-// that the text has, so the text is searched too.
+// checked, even under a misspelt key. If the manifest is faulty, its tree may
+// be missing or lack a value that the text has, so the text is searched too.
 func (l *loader) findSecrets(root *yamldoc.Node, faulty bool) {
-	walk(root.Get("sensitive"), func(n *yamldoc.Node) {
-		if n.IsScalar() && !n.Is(yamldoc.Null) {
-			l.sensitive = append(l.sensitive, n.Text)
+	for _, p := range root.Map() {
+		if key := p.Key.Text; synonyms[key] != "sensitive" && suggest.Closest(key, []string{"sensitive"}) == "" {
+			continue
 		}
-	})
+		walk(p.Value, func(n *yamldoc.Node) {
+			if n.IsScalar() && !n.Is(yamldoc.Null) {
+				l.sensitive = append(l.sensitive, n.Text)
+			}
+		})
+	}
 	if faulty {
 		for _, list := range rawValues(l.File.Data, "sensitive") {
 			l.sensitive = append(l.sensitive, strings.FieldsFunc(list, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`[],"'`, r) })...)
@@ -117,8 +123,18 @@ func (l *loader) concealVars() {
 	if l.File == nil || l.variables != nil || len(l.sensitive) == 0 {
 		return
 	}
-	for _, bounds := range regexp.MustCompile(`(?m)^vars\b.*(\n+[^a-z\n].*|\n+[^\s:]*([^\s:][ \t].*)?$)*`).FindAllStringIndex(l.File.Data, -1) {
-		l.conceal(l.findings, l.File, l.File.Span(bounds[0], bounds[1]))
+	// The section ends at the next top-level key, whatever lies before that.
+	start, end, inVars := 0, 0, false
+	for line := range strings.Lines(l.File.Data) {
+		if key, _, _ := strings.Cut(line, ":"); key == "vars" && !inVars {
+			start, inVars = end, true
+		} else if inVars && key != "vars" && slices.Contains(topKeys, key) {
+			break
+		}
+		end += len(line)
+	}
+	if inVars {
+		l.conceal(l.findings, l.File, l.File.Span(start, end))
 	}
 }
 
