@@ -1,0 +1,90 @@
+// Package document is user-data as cloud-init understands it: typed parts, each
+// cloud-config parsed, and the config that they merge into.
+package document
+
+import (
+	"strings"
+
+	"github.com/userdata/userdata/internal/merge"
+	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// Document is one host's user-data.
+type Document struct {
+	// Parts are in the order in which cloud-init reads them.
+	Parts []Part
+	// Merged is what cloud-init ends up with. Its nodes point into their own parts.
+	Merged merge.Result
+	// Incomplete marks a document of which some part could not be read, so that
+	// nothing follows from what it lacks.
+	Incomplete bool
+}
+
+// Part is a part with its content parsed.
+type Part struct {
+	payload.Part
+	// Config is set for a cloud-config that parses. It may be of any kind.
+	Config *yamldoc.Node
+	// Patch is set for a JSON patch that parses.
+	Patch *yamldoc.Node
+}
+
+// Parse parses the body of a cloud-config or a JSON patch, and leaves other parts
+// as they are. The YAML may use the given tags.
+func Parse(p payload.Part, tags ...string) (Part, source.Findings) {
+	part := Part{Part: p}
+	var findings source.Findings
+	switch p.Type {
+	case payload.CloudConfig:
+		part.Config, findings = yamldoc.Parse(withoutMarker(p.Body), tags...)
+	case payload.JSONPatch:
+		rest := strings.TrimPrefix(strings.TrimLeft(p.Body.Data, " \t\r\n"), payload.JSONPatchMarker)
+		part.Patch, findings = yamldoc.ParseJSON(p.Body.Slice(len(p.Body.Data)-len(rest), len(p.Body.Data)))
+	}
+	return part, findings
+}
+
+// withoutMarker keeps the start line from being taken for a comment on the first key.
+func withoutMarker(body *source.Text) *source.Text {
+	line, rest, _ := strings.Cut(body.Data, "\n")
+	if !strings.EqualFold(strings.TrimRight(line, " \r"), payload.CloudConfigMarker) {
+		return body
+	}
+	return body.Slice(len(body.Data)-len(rest), len(body.Data))
+}
+
+// Broken reports whether the part should have parsed and did not.
+func (p Part) Broken() bool {
+	return p.Type == payload.CloudConfig && p.Config == nil || p.Type == payload.JSONPatch && p.Patch == nil
+}
+
+// MergeParts returns the parts as package merge takes them, one for one.
+func (d *Document) MergeParts() []merge.Part {
+	parts := make([]merge.Part, len(d.Parts))
+	for i, p := range d.Parts {
+		parts[i] = merge.Part{Patch: p.Patch, Header: p.MergeType.Value, At: p.At}
+		if p.Config.Is(yamldoc.Map) {
+			parts[i].Config = p.Config
+		}
+		if !p.MergeType.At.IsZero() {
+			parts[i].At = p.MergeType.At
+		}
+	}
+	return parts
+}
+
+// Merge sets Merged to what cloud-init makes of the parts as they are.
+func (d *Document) Merge() (findings source.Findings) {
+	d.Merged, findings = merge.Apply(d.MergeParts())
+	return findings
+}
+
+// Read reads user-data that is a single part, typed by its start line.
+func Read(text *source.Text) (*Document, source.Findings) {
+	part, findings := Parse(payload.Part{Type: payload.TypeOf(payload.NotMultipart, text.Data), Body: text, At: text.LineAt(0)})
+	doc := &Document{Parts: []Part{part}, Incomplete: part.Broken()}
+	findings.Add(doc.Merge())
+	return doc, findings
+}

@@ -1,0 +1,107 @@
+package payload
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"strings"
+)
+
+// DefaultBoundary is the boundary of Terraform's cloudinit_config.
+const DefaultBoundary = "MIMEBOUNDARY"
+
+// CheckBoundary fails if MIME does not allow the boundary.
+func CheckBoundary(boundary string) error {
+	if multipart.NewWriter(io.Discard).SetBoundary(boundary) != nil {
+		return errors.New("a boundary is 1 to 70 letters, digits, inner spaces and '()+_,-./:=?")
+	}
+	return nil
+}
+
+// MIME writes a multipart document from which cloud-init gets every body back
+// exactly. The boundary must pass [CheckBoundary], and no header may hold a
+// line break.
+func MIME(parts []Part, boundary string) []byte {
+	const headerRoom = 256
+	size := headerRoom
+	for _, p := range parts {
+		size += headerRoom + len(p.Body.Data)
+	}
+	out := bytes.NewBuffer(make([]byte, 0, size))
+	fmt.Fprintf(out, "Content-Type: multipart/mixed; boundary=\"%s\"\nMIME-Version: 1.0\n", boundary)
+	for _, p := range parts {
+		fmt.Fprintf(out, "\n--%s\n", boundary)
+		writePart(out, p, boundary)
+	}
+	fmt.Fprintf(out, "\n--%s--\n", boundary)
+	return out.Bytes()
+}
+
+func writePart(out *bytes.Buffer, p Part, boundary string) {
+	fmt.Fprintf(out, "Content-Type: %s; charset=\"utf-8\"\n", p.Type)
+	if p.Filename.Value != "" {
+		fmt.Fprintf(out, "Content-Disposition: %s\n", disposition(p.Filename.Value))
+	}
+	if p.MergeType.Value != "" {
+		fmt.Fprintf(out, "Merge-Type: %s\n", p.MergeType.Value)
+	}
+	if survivesUnencoded(p.Body.Data, boundary) {
+		out.WriteString("Content-Transfer-Encoding: 7bit\n\n")
+		out.WriteString(p.Body.Data)
+		return
+	}
+	out.WriteString("Content-Transfer-Encoding: base64\n\n")
+	out.WriteString(WrappedBase64([]byte(p.Body.Data)))
+}
+
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func disposition(filename string) string {
+	if FirstNonASCII(filename) >= 0 {
+		return mime.FormatMediaType("attachment", map[string]string{"filename": filename})
+	}
+	return `attachment; filename="` + quoteEscaper.Replace(filename) + `"`
+}
+
+// survivesUnencoded is stricter than cloud-init needs, so that other MIME
+// readers agree with it too.
+func survivesUnencoded(body, boundary string) bool {
+	for i := range len(body) {
+		if c := body[i]; c > '~' || c < ' ' && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return !strings.HasPrefix(body, "--"+boundary) && !strings.Contains(body, "\n--"+boundary)
+}
+
+// WrappedBase64 encodes data in lines of 76 characters, each with its newline.
+func WrappedBase64(data []byte) string {
+	const bytesPerLine = 57
+	out := make([]byte, 0, base64.StdEncoding.EncodedLen(len(data))+len(data)/bytesPerLine+1)
+	for len(data) > 0 {
+		n := min(len(data), bytesPerLine)
+		out = append(base64.StdEncoding.AppendEncode(out, data[:n]), '\n')
+		data = data[n:]
+	}
+	return string(out)
+}
+
+// BoundaryLine returns the offset of the first line of body that cloud-init
+// would take for the boundary, or -1.
+func BoundaryLine(body, boundary string) int {
+	for offset := 0; offset < len(body); {
+		line := body[offset:]
+		if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+			line = line[:end]
+		}
+		if rest, ok := strings.CutPrefix(line, "--"+boundary); ok && strings.TrimRight(strings.TrimPrefix(rest, "--"), " \t") == "" {
+			return offset
+		}
+		offset += len(line) + 1
+	}
+	return -1
+}

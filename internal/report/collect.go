@@ -1,0 +1,140 @@
+// Package report turns findings into diagnostics, each once and free of secrets,
+// and prints them.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/secret"
+	"github.com/userdata/userdata/internal/source"
+)
+
+// Collector gathers the findings of one run. The zero value is ready to use.
+type Collector struct {
+	Secrets *secret.Set
+
+	places []*place
+	index  map[placeKey]*place
+}
+
+type placeKey struct {
+	position    diag.Position
+	encodedLine int
+	rule        string
+}
+
+// A place holds what one rule found at one position. Templates and loops can put
+// several faults there.
+type place struct {
+	faults []*fault
+	index  map[string]*fault
+}
+
+type fault struct {
+	source.Finding
+	hosts []string
+}
+
+// Add records findings. host names the member of a fleet that they are about,
+// and is empty otherwise. All findings of one host are added in a row.
+func (c *Collector) Add(host string, findings source.Findings) {
+	for _, f := range findings {
+		f.At = f.At.Resolve()
+		key := placeKey{position: f.At.Position(), rule: f.Rule}
+		if f.At.Encoded() != "" {
+			key.encodedLine = f.At.Text.Line(f.At.Start)
+		}
+		if c.index[key] == nil {
+			if c.index == nil {
+				c.index = map[placeKey]*place{}
+			}
+			c.index[key] = &place{index: map[string]*fault{}}
+			c.places = append(c.places, c.index[key])
+		}
+		c.index[key].add(host, f)
+	}
+}
+
+func (p *place) add(host string, finding source.Finding) {
+	f := p.index[finding.Message]
+	if f == nil {
+		f = &fault{Finding: finding}
+		p.index[finding.Message] = f
+		p.faults = append(p.faults, f)
+	}
+	if host != "" && (len(f.hosts) == 0 || f.hosts[len(f.hosts)-1] != host) {
+		f.hosts = append(f.hosts, host)
+	}
+}
+
+// folded takes a message that differs from host to host, because it names
+// something of the host's own, for one fault: the first host's.
+func (p *place) folded() []*fault {
+	const mostVariants = 3
+	var hosts []string
+	for _, f := range p.faults {
+		hosts = append(hosts, f.hosts...)
+	}
+	slices.Sort(hosts)
+	if hosts = slices.Compact(hosts); len(p.faults) <= mostVariants || len(hosts) <= mostVariants {
+		return p.faults
+	}
+	var kept []*fault
+	for _, f := range p.faults {
+		if len(f.hosts) == 0 || f.hosts[0] == hosts[0] {
+			kept = append(kept, &fault{f.Finding, hosts})
+		}
+	}
+	return kept
+}
+
+// Diagnostics returns everything that was added, in the order of position.
+func (c *Collector) Diagnostics() diag.List {
+	var list diag.List
+	for _, p := range c.places {
+		for _, f := range p.folded() {
+			list = append(list, c.diagnostic(f))
+		}
+	}
+	list.Sort()
+	return list
+}
+
+func (c *Collector) diagnostic(f *fault) diag.Diagnostic {
+	message := f.Message
+	if label := f.At.Encoded(); label != "" && f.At.HasLine() {
+		message += fmt.Sprintf(" (line %d of %s)", f.At.Text.Line(f.At.Start), label)
+	}
+	return diag.Diagnostic{
+		Position: f.At.Position(),
+		Severity: f.Severity,
+		Rule:     f.Rule,
+		Message:  c.Secrets.Mask(message + hostCount(f.hosts)),
+		Hint:     c.Secrets.Mask(f.Hint),
+		Path:     c.Secrets.Mask(f.Path),
+		Excerpt:  excerpt(f.At, c.Secrets),
+	}
+}
+
+func hostCount(hosts []string) string {
+	const named = 3
+	switch n := len(hosts); {
+	case n == 0:
+		return ""
+	case n == 1:
+		return " (host " + hosts[0] + ")"
+	case n <= named:
+		return fmt.Sprintf(" (%d hosts: %s)", n, strings.Join(hosts, ", "))
+	}
+	return fmt.Sprintf(" (%d hosts: %s, ...)", len(hosts), strings.Join(hosts[:named], ", "))
+}
+
+// Diagnostics converts findings that are about no fleet.
+func Diagnostics(findings source.Findings, secrets *secret.Set) diag.List {
+	c := Collector{Secrets: secrets}
+	c.Add("", findings)
+	return c.Diagnostics()
+}

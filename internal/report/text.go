@@ -1,0 +1,86 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/userdata/userdata/diag"
+)
+
+const (
+	bold   = "1"
+	red    = "1;31"
+	yellow = "1;33"
+	cyan   = "1;36"
+	dim    = "2"
+)
+
+var severityColour = map[diag.Severity]string{diag.Error: red, diag.Warning: yellow, diag.Note: cyan}
+
+// Text prints diagnostics for a person, each with its source line and hint.
+func Text(w io.Writer, list diag.List, colour bool) error {
+	paint := func(code, text string) string {
+		if !colour {
+			return text
+		}
+		return "\x1b[" + code + "m" + text + "\x1b[0m"
+	}
+	var out strings.Builder
+	for _, d := range list {
+		if d.File != "" {
+			out.WriteString(paint(bold, Visible(d.Position.String())+":") + " ")
+		}
+		tone := severityColour[d.Severity]
+		fmt.Fprintf(&out, "%s %s %s\n", paint(tone, string(d.Severity)+":"), Visible(d.Message), paint(dim, "["+d.Rule+"]"))
+
+		gutter := fmt.Sprintf("%5d", d.Excerpt.Line)
+		margin := strings.Repeat(" ", len(gutter))
+		if e := d.Excerpt; e.Line > 0 {
+			indent := strings.Repeat(" ", columns(Visible(e.Text[:e.Start])))
+			carets := strings.Repeat("^", max(1, columns(Visible(e.Text[e.Start:e.End]))))
+			fmt.Fprintf(&out, "%s %s\n", paint(dim, gutter+" |"), Visible(e.Text))
+			fmt.Fprintf(&out, "%s %s%s\n", paint(dim, margin+" |"), indent, paint(tone, carets))
+		}
+		if d.Hint != "" {
+			fmt.Fprintf(&out, "%s %s\n", paint(dim, margin+" ="), Visible(d.Hint))
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// Visible spells out the characters that a terminal would hide or act on.
+func Visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t':
+			out.WriteString("    ")
+		case unicode.IsGraphic(r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// columns returns how wide a terminal draws text.
+func columns(text string) int {
+	n := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
+}
