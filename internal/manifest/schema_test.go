@@ -44,7 +44,7 @@ func TestSchemaVerdicts(t *testing.T) {
 		part + "cloud_config: ${var.c}\nproxmox: {vmid: '${var.id}'}": true,
 		"parts: [script: a]":                      false,
 		"version: 1\nparts: []":                   false,
-		part + "scrpt: a":                        false,
+		part + "scrpt: a":                         false,
 		part + "{script: a, file: b}":             false,
 		part + "{script: a, vars: {}}":            false,
 		part + "{script: a, run: daily}":          false,
@@ -52,7 +52,7 @@ func TestSchemaVerdicts(t *testing.T) {
 		part + "{file: a, filename: \"a\\nb\"}":   false,
 		part + "cloud_config: text":               false,
 		part + "$if x: {script: a}":               false,
-		part + "$if x: [scrpt: a]":               false,
+		part + "$if x: [scrpt: a]":                false,
 		part + "script: a\noutput: {gzip: maybe}": false,
 		part + "script: a\nfor_each: hosts":       false,
 	}
