@@ -201,7 +201,13 @@ func (p *program) analyse(root hclsyntax.Expression) {
 		switch node := node.(type) {
 		case *hclsyntax.ForExpr:
 			p.loops = append(p.loops, node)
+		case *hclsyntax.LiteralValueExpr:
+			if hugeNumber(node.Val) {
+				p.findings.Errorf(p.span(node.Range()), "limit", "the number's exponent exceeds the limit").Hintf("quote it, if it is text")
+				node.Val = cty.Zero
+			}
 		case *hclsyntax.FunctionCallExpr:
+			node.Name = strings.TrimPrefix(node.Name, "core::") // Terraform's second name for each function.
 			if node.Name == "templatefile" || node.Name == "templatestring" {
 				p.nested = node.Range()
 			}

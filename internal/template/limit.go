@@ -47,6 +47,16 @@ func nestingLimit(text *source.Text) (findings source.Findings) {
 	return findings
 }
 
+// hugeNumber reports whether writing a number out would take too long.
+func hugeNumber(v cty.Value) bool {
+	const maxExponent = 1 << 15 // of two
+	if v.Type() != cty.Number || v.IsNull() {
+		return false
+	}
+	exponent := v.AsBigFloat().MantExp(nil)
+	return exponent > maxExponent || exponent < -maxExponent
+}
+
 // runVariable carries the run through HCL's evaluation. No expression can spell it.
 const runVariable = " run"
 
