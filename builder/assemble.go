@@ -1,0 +1,121 @@
+package builder
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/lint"
+	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/merge"
+	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/source"
+)
+
+// An assembler turns the parts of a host into checked user-data.
+type assembler struct {
+	settings
+	parsed parseCache
+}
+
+// An assembly is the work on one host.
+type assembly struct {
+	*assembler
+	doc *document.Document
+	// faults leave nothing to write. doubts are about what would happen at boot,
+	// and the user may overrule them.
+	faults, doubts source.Findings
+}
+
+// assemble returns no user-data if there is a fault.
+func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, source.Findings) {
+	work := assembly{assembler: a, doc: &document.Document{Incomplete: host.Incomplete}}
+	for _, p := range host.Parts {
+		work.addPart(p)
+	}
+	if a.format == FormatTerraform {
+		work.doubts.Add(work.doc.Merge())
+	} else {
+		work.nameParts()
+		work.planMerge()
+	}
+	if a.validate {
+		work.doubts.Add(lint.Check(work.doc, a.lint))
+	}
+	userData := work.encode()
+	if a.validate {
+		work.faults.Add(work.doubts)
+	}
+	return work.doc, userData, work.faults
+}
+
+// nameParts gives default filenames that sort in part order, before "runcmd".
+func (a *assembly) nameParts() {
+	// cloud-init numbers the parts that these bring in, and could repeat our names.
+	if slices.ContainsFunc(a.doc.Parts, func(p document.Part) bool {
+		return p.Type == payload.Include || p.Type == payload.IncludeOnce || p.Type == payload.Archive
+	}) {
+		return
+	}
+	digits := max(3, len(fmt.Sprint(len(a.doc.Parts))))
+	for i := range a.doc.Parts {
+		if name := &a.doc.Parts[i].Filename; name.Value == "" {
+			name.Value = fmt.Sprintf("part-%0*d", digits, i+1)
+		}
+	}
+}
+
+// planMerge rewrites the parts so that cloud-init merges them as promised.
+func (a *assembly) planMerge() {
+	planned, merged, findings := merge.Plan(a.doc.MergeParts())
+	if a.dropErasingNulls(planned) {
+		merged, _ = merge.Apply(planned) // Plan has reported what is lost.
+	}
+	a.doubts.Add(findings)
+	a.doc.Merged = merged
+	for i, p := range planned {
+		part := &a.doc.Parts[i]
+		if p.Config != nil {
+			part.Config, part.MergeType.Value = p.Config, p.Header
+		}
+		if part.Type == payload.Jinja && part.MergeType.Value == "" {
+			part.MergeType.Value = merge.Appending
+		}
+	}
+}
+
+func (a *assembly) encode() []byte {
+	if a.doc.Incomplete || a.faults.HasErrors() {
+		return nil
+	}
+	var data []byte
+	compress := payload.Gzip
+	switch a.format {
+	case FormatMIME:
+		data = payload.MIME(a.wireParts(), a.boundary)
+	case FormatCloudConfig:
+		data = a.singleConfig()
+	case FormatTerraform:
+		data, compress = payload.Terraform(a.wireParts(), a.boundary), payload.TerraformGzip
+	}
+	if a.gzip {
+		data = compress(data)
+	}
+	if a.base64 {
+		data = base64.StdEncoding.AppendEncode(nil, data)
+	}
+	return data
+}
+
+// wireParts returns the parts with every body written out.
+func (a *assembly) wireParts() []payload.Part {
+	parts := make([]payload.Part, len(a.doc.Parts))
+	for i, p := range a.doc.Parts {
+		parts[i] = p.Part
+		if p.Config != nil && a.format != FormatTerraform {
+			parts[i].Body = source.Generated(document.EmitConfig(p.Config), p.At)
+		}
+	}
+	return parts
+}

@@ -1,0 +1,110 @@
+package builder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/parallel"
+	"github.com/userdata/userdata/internal/report"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/suggest"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// Host is what one machine gets.
+type Host struct {
+	// Name is the host's key in for_each, else the manifest's name, else the
+	// hostname in its config. It is empty if there is none of them.
+	Name     string
+	UserData []byte
+	// MetaData and NetworkConfig are YAML, and nil if the manifest gives none.
+	MetaData, NetworkConfig []byte
+}
+
+// Result is the outcome of a build.
+type Result struct {
+	// Hosts is sorted by name. It is nil if any host has an error.
+	Hosts []Host
+	// Diagnostics has each fault once, however many hosts share it.
+	Diagnostics diag.List
+}
+
+// Build evaluates, checks and encodes the hosts with the given keys, or all
+// hosts if there are no keys.
+func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
+	keys, err := m.pick(keys)
+	if err != nil {
+		return Result{}, err
+	}
+	hosts := make([]Host, len(keys))
+	findings := make([]source.Findings, len(keys))
+	err = parallel.Each(ctx, len(keys), func(i int) error {
+		hosts[i], findings[i] = m.buildHost(keys[i])
+		for j, f := range findings[i] {
+			findings[i][j].At = f.At.Resolve() // Lets go of the host's rendered text.
+		}
+		return nil
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	collector := report.Collector{Secrets: m.secrets}
+	for i, key := range keys {
+		collector.Add(key, findings[i])
+	}
+	result := Result{Diagnostics: collector.Diagnostics()}
+	if !result.Diagnostics.HasErrors() {
+		result.Hosts = hosts
+	}
+	return result, nil
+}
+
+// pick returns the wanted keys, sorted and each once.
+func (m *Manifest) pick(keys []string) ([]string, error) {
+	all := m.source.Keys
+	if len(keys) == 0 {
+		return all, nil
+	}
+	if !m.source.Fleet {
+		return nil, errors.New("the manifest has no for_each, so there are no hosts to pick from")
+	}
+	for _, key := range keys {
+		if _, found := slices.BinarySearch(all, key); !found {
+			message := fmt.Sprintf("for_each has no host %q", key)
+			if meant := suggest.Closest(key, all); meant != "" {
+				message += fmt.Sprintf("; did you mean %q?", meant)
+			}
+			return nil, errors.New(m.secrets.Mask(message))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(keys))), nil
+}
+
+func (m *Manifest) buildHost(key string) (Host, source.Findings) {
+	evaluated, findings := m.source.Host(key)
+	if evaluated == nil {
+		return Host{}, findings
+	}
+	doc, userData, more := m.assembler.assemble(evaluated)
+	findings.Add(more)
+	host := Host{
+		Name:          evaluated.Name.Value,
+		UserData:      userData,
+		MetaData:      emitOptional(evaluated.MetaData),
+		NetworkConfig: emitOptional(evaluated.NetworkConfig),
+	}
+	if host.Name == "" {
+		host.Name = doc.Merged.Config.Get("hostname").Str()
+	}
+	return host, findings
+}
+
+func emitOptional(n *yamldoc.Node) []byte {
+	if n == nil {
+		return nil
+	}
+	return []byte(yamldoc.Emit(n))
+}

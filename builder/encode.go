@@ -1,0 +1,93 @@
+package builder
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/report"
+	"github.com/userdata/userdata/internal/source"
+)
+
+// Part is one piece of user-data, such as a cloud-config or a script.
+type Part struct {
+	// ContentType may be empty if the first line of Content gives the type.
+	ContentType string
+	// Filename decides the order of scripts. By default they run in part order.
+	Filename string
+	// MergeType leaves the merging of a cloud-config to cloud-init, with this
+	// setting. By default lists are appended, maps merged and later values win.
+	MergeType string
+	Content   string
+	// Source names the part in diagnostics. The default is "part 1", "part 2", ...
+	Source string
+}
+
+// EncodeOptions adjust [Encode]. The zero value gives checked, uncompressed MIME.
+type EncodeOptions struct {
+	Encoding
+	Checks
+	// NoValidate reports only the faults that leave nothing to write.
+	NoValidate bool
+}
+
+// Encode assembles parts as a manifest's would be, without evaluating them. The
+// user-data is nil if the diagnostics hold an error.
+func Encode(parts []Part, opts EncodeOptions) ([]byte, diag.List, error) {
+	if len(parts) == 0 {
+		return nil, nil, errors.New("user-data needs at least one part")
+	}
+	var r resolver
+	a := assembler{settings: r.settings(Options{Encoding: opts.Encoding, Checks: opts.Checks, NoValidate: opts.NoValidate}, &manifest.Manifest{})}
+	if r.err != nil {
+		return nil, nil, r.err
+	}
+	var host manifest.Host
+	var findings source.Findings
+	for i, p := range parts {
+		p.Source = cmp.Or(p.Source, fmt.Sprintf("part %d", i+1))
+		if part, faults := p.evaluated(a.format); findings.Add(faults) {
+			host.Parts = append(host.Parts, part)
+		} else {
+			host.Incomplete = true
+		}
+	}
+	_, userData, more := a.assemble(&host)
+	findings.Add(more)
+	if findings.HasErrors() {
+		userData = nil
+	}
+	return userData, report.Diagnostics(findings, nil), nil
+}
+
+func (p Part) evaluated(format Format) (manifest.Part, source.Findings) {
+	var findings source.Findings
+	text := source.File(p.Source, p.Content)
+	if format != FormatTerraform {
+		if clean, err := source.Clean(p.Content); err != nil {
+			findings.Errorf(text.All(), "file-unreadable", "the content is not text: %v", err)
+		} else {
+			text = source.File(p.Source, clean)
+		}
+	}
+	header := func(name, value string) manifest.Setting {
+		if value == "" {
+			return manifest.Setting{}
+		}
+		if strings.ContainsFunc(value, unicode.IsControl) {
+			findings.Errorf(text.All(), "manifest-control-character", "the %s holds a line break or control character", name).Hintf("keep it to one line")
+		}
+		return manifest.Setting{Value: value, At: text.All()}
+	}
+	part := manifest.Part{
+		Kind: manifest.Content, At: text.All(), Text: text,
+		ContentType: header("content type", p.ContentType),
+		Filename:    header("filename", p.Filename),
+		MergeType:   header("merge type", p.MergeType),
+	}
+	return part, findings
+}

@@ -1,0 +1,76 @@
+package builder_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/userdata/userdata/builder"
+)
+
+func ExampleLoad() {
+	m, problems, err := builder.Load("../examples/hosts", builder.Options{
+		Vars:     map[string]string{"nodes": "2"},
+		Encoding: builder.Encoding{Format: builder.FormatCloudConfig},
+	})
+	if err != nil || problems.HasErrors() {
+		log.Fatal(err, problems)
+	}
+	result, err := m.Build(context.Background())
+	if err != nil || result.Diagnostics.HasErrors() {
+		log.Fatal(err, result.Diagnostics)
+	}
+	fmt.Printf("%s", result.Hosts[0].UserData)
+	// Output:
+	// #cloud-config
+	// write_files:
+	//   - path: /etc/hosts
+	//     append: true
+	//     content: |
+	//       10.0.10.10 compute-1
+	//       10.0.10.11 compute-2
+}
+
+func ExampleManifest_Files() {
+	m, problems, err := builder.Load("../examples/cluster", builder.Options{})
+	if err != nil || problems.HasErrors() {
+		log.Fatal(err, problems)
+	}
+	result, err := m.Build(context.Background(), "web1", "lb1")
+	if err != nil || result.Diagnostics.HasErrors() {
+		log.Fatal(err, result.Diagnostics)
+	}
+	for _, file := range m.Files(result.Hosts) {
+		fmt.Println(file.Path)
+	}
+	// Output:
+	// lb1.userdata
+	// web1.userdata
+}
+
+func ExampleEncode() {
+	userData, problems, err := builder.Encode([]builder.Part{
+		{Content: "#cloud-config\npackages: [curl]\npackage_upgrade: false\n"},
+		{Content: "#cloud-config\npackages: [nginx]\npackage_upgrade: true\n"},
+	}, builder.EncodeOptions{Encoding: builder.Encoding{Format: builder.FormatCloudConfig}})
+	if err != nil || problems.HasErrors() {
+		log.Fatal(err, problems)
+	}
+	fmt.Printf("%s", userData)
+	// Output:
+	// #cloud-config
+	// packages: [curl, nginx]
+	// package_upgrade: true
+}
+
+func ExampleValidate() {
+	problems, err := builder.Validate("web.yaml", []byte("#cloud-config\npackges: [nginx]\n"), builder.ValidateOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, p := range problems {
+		fmt.Println(p.Position, p.Rule, "-", p.Hint)
+	}
+	// Output:
+	// web.yaml:2:1 schema-unknown-key - did you mean "packages"?
+}

@@ -1,0 +1,80 @@
+package builder
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/report"
+	"github.com/userdata/userdata/internal/secret"
+)
+
+// DefaultManifest is the name of the manifest in a folder.
+const DefaultManifest = "userdata.yaml"
+
+// Options adjust a manifest. Each wins over what the manifest says.
+type Options struct {
+	// Environ is searched for USERDATA_VAR_name; pass os.Environ() to allow that.
+	Environ []string
+	// VarFiles are YAML, JSON or .tfvars files. They win over Environ, and a
+	// later one over an earlier one.
+	VarFiles []string
+	// Vars win over VarFiles. Each text takes the type of the variable's default.
+	Vars map[string]string
+
+	Encoding
+	Layout Layout
+	Checks
+	// NoValidate reports only the faults that leave nothing to write.
+	NoValidate bool
+}
+
+// Manifest is a loaded manifest. It is safe for concurrent use.
+type Manifest struct {
+	source    *manifest.Manifest
+	assembler *assembler
+	secrets   *secret.Set
+}
+
+// Load reads a manifest, or the [DefaultManifest] of a folder, and its variables.
+// The manifest is nil if the diagnostics hold an error.
+func Load(path string, opts Options) (*Manifest, diag.List, error) {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		path = filepath.Join(path, DefaultManifest)
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, err.(*os.PathError).Err)
+	}
+	load := manifest.Options{Environ: opts.Environ, VarFiles: opts.VarFiles, Format: string(opts.Format), Secrets: new(secret.Set)}
+	for _, name := range slices.Sorted(maps.Keys(opts.Vars)) {
+		load.Vars = append(load.Vars, name+"="+opts.Vars[name])
+	}
+	loaded, findings := manifest.Load(path, load)
+	if loaded == nil {
+		return nil, report.Diagnostics(findings, load.Secrets), nil
+	}
+	r := resolver{findings: findings}
+	s := r.settings(opts, loaded)
+	if r.err != nil {
+		return nil, nil, r.err
+	}
+	list := report.Diagnostics(r.findings, load.Secrets)
+	if list.HasErrors() {
+		return nil, list, nil
+	}
+	return &Manifest{source: loaded, assembler: &assembler{settings: s}, secrets: load.Secrets}, list, nil
+}
+
+// Keys returns the sorted keys of for_each, and nil for a manifest without one.
+func (m *Manifest) Keys() []string {
+	if !m.source.Fleet {
+		return nil
+	}
+	return slices.Clone(m.source.Keys)
+}

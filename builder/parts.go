@@ -1,0 +1,132 @@
+package builder
+
+import (
+	"cmp"
+	"mime"
+	"sync"
+
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// addPart types a part of the manifest, parses it and adds it to the document.
+func (a *assembly) addPart(p manifest.Part) {
+	part := document.Part{Config: p.Config, Part: payload.Part{
+		Declared:  payload.Header{Value: a.declaredType(p), At: p.ContentType.At},
+		Filename:  payload.Header(p.Filename),
+		MergeType: payload.Header(p.MergeType),
+		Body:      p.Text,
+		At:        p.At,
+	}}
+	if p.Config != nil {
+		part.Type = payload.TypeOf(part.Declared.Value, payload.CloudConfigMarker)
+	} else {
+		part.Type = payload.TypeOf(part.Declared.Value, p.Text.Data)
+	}
+	if !a.checkType(p, part.Type) {
+		a.doc.Incomplete = true
+		return
+	}
+	switch {
+	case a.format == FormatTerraform:
+		a.readUntouched(&part)
+	case p.Config == nil:
+		a.readForRewriting(&part, p.Kind == manifest.File)
+	}
+	a.doc.Incomplete = a.doc.Incomplete || a.format != FormatTerraform && part.Broken()
+	a.doc.Parts = append(a.doc.Parts, part)
+}
+
+func (a *assembly) declaredType(p manifest.Part) string {
+	fallback := payload.Plain // Terraform's default, under which the start line decides.
+	switch {
+	case p.Run.Value != "":
+		fallback = payload.Script + "-" + p.Run.Value
+	case p.Config != nil:
+		fallback = payload.CloudConfig
+	case p.Kind == manifest.Script:
+		fallback = payload.Script
+	}
+	return cmp.Or(p.ContentType.Value, fallback)
+}
+
+// checkType refuses keys of a part that contradict its content.
+func (a *assembly) checkType(p manifest.Part, contentType string) bool {
+	const rule = "manifest-conflict"
+	_, _, malformed := mime.ParseMediaType(contentType)
+	switch {
+	case malformed != nil:
+		a.faults.Errorf(p.ContentType.At, "manifest-value", "content_type is not a MIME type").
+			Hintf("write a type such as %s, or leave it out", payload.Script)
+	case p.Config != nil && contentType != payload.CloudConfig:
+		a.faults.Errorf(p.ContentType.At, rule, "this part is a cloud-config, not %s", contentType).Hintf("remove content_type")
+	case p.Run.Value != "" && cmp.Or(payload.Sniff(p.Text.Data), payload.Script) != payload.Script:
+		a.faults.Errorf(p.Run.At, rule, "run applies to scripts, and this part's first line makes it %s", payload.Sniff(p.Text.Data)).
+			Hintf("remove run")
+	default:
+		return true
+	}
+	return false
+}
+
+// readUntouched prepares a part that goes out as Terraform would send it. It is
+// parsed only to be checked.
+func (a *assembly) readUntouched(part *document.Part) {
+	part.Unencoded = true
+	if part.Config != nil {
+		part.Body = source.Generated(document.EmitConfig(part.Config), part.At)
+	} else if a.validate {
+		parsed, findings := document.Parse(part.Part)
+		*part = parsed
+		a.doubts.Add(findings)
+	}
+	if at := payload.BoundaryLine(part.Body.Data, a.boundary); at >= 0 {
+		a.doubts.Errorf(part.Body.LineAt(at), "mime-boundary", "this line is the MIME boundary, so cloud-init ends the part here").
+			Hintf("choose another boundary, or the format mime")
+	}
+}
+
+// readForRewriting parses a part whose config will be written out again. shared
+// says that other hosts have the very same text.
+func (a *assembly) readForRewriting(part *document.Part, shared bool) {
+	parse := func() parsedBody {
+		parsed, findings := document.Parse(part.Part, "!replace")
+		switch {
+		case parsed.Config.Is(yamldoc.Null): // A template may leave nothing for some hosts.
+			parsed.Config = yamldoc.NewMap(part.At)
+		case parsed.Config != nil:
+			parsed.Config = yamldoc.AsIntended(parsed.Config)
+		}
+		return parsedBody{parsed.Config, parsed.Patch, findings}
+	}
+	if shared {
+		parse = a.parsed.once(part.Part, parse)
+	}
+	body := parse()
+	part.Config, part.Patch = body.config, body.patch
+	if part.Broken() {
+		a.faults.Add(body.findings)
+	} else {
+		a.doubts.Add(body.findings)
+	}
+}
+
+type parsedBody struct {
+	config, patch *yamldoc.Node
+	findings      source.Findings
+}
+
+// parseCache parses a file once for a whole fleet.
+type parseCache struct{ entries sync.Map }
+
+func (c *parseCache) once(p payload.Part, parse func() parsedBody) func() parsedBody {
+	type key struct {
+		body        *source.Text
+		contentType string
+	}
+	entry, _ := c.entries.LoadOrStore(key{p.Body, p.Type}, sync.OnceValue(parse))
+	return entry.(func() parsedBody)
+}

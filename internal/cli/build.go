@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/builder"
+	"github.com/userdata/userdata/internal/outfile"
+	"github.com/userdata/userdata/internal/source"
+)
+
+func buildCommand() command {
+	return command{
+		name: "build", args: "[MANIFEST]", summary: "Build validated user-data from a manifest",
+		details: `MANIFEST is userdata.yaml by default; a folder means the one in it. One host goes to
+standard output or to -o FILE, and a fleet to -o DIR. If any host fails, nothing is written.
+Flags win over the manifest's output section.`,
+		examples: `userdata build
+userdata build --gzip --base64 -o user-data.b64
+userdata build cluster --var-file prod.tfvars -o out
+userdata build cluster --only web1 --format cloud-config
+userdata build cluster -o out --check`,
+		define: func(flags *pflag.FlagSet) action {
+			var b buildFlags
+			flags.StringVarP(&b.output, "output", "o", "", "write to this `PATH`: a file for one host, a folder for a fleet")
+			flags.BoolVar(&b.check, "check", false, "write nothing, and exit 1 if the files on disk differ")
+			flags.StringVar((*string)(&b.opts.Layout), "layout", "", "arrange the output in this `LAYOUT`: file")
+			b.define(flags)
+			return b.run
+		},
+	}
+}
+
+type buildFlags struct {
+	manifestFlags
+	output string
+	check  bool
+}
+
+func (b *buildFlags) run(ctx context.Context, con console, args []string) error {
+	path, err := optionalArg(args, "manifest", builder.DefaultManifest)
+	if err != nil {
+		return err
+	}
+	if b.output == "-" {
+		b.output = ""
+	}
+	if b.check && b.output == "" {
+		return usagef("--check needs -o, to know what to compare with")
+	}
+	m, hosts, err := b.build(ctx, con, path)
+	if err != nil {
+		return err
+	}
+	if b.output == "" {
+		if len(hosts) > 1 {
+			return usagef("the manifest has %d hosts: name a folder with -o DIR, or pick one with --only KEY", len(hosts))
+		}
+		return con.printData(hosts[0].UserData)
+	}
+	var files []outfile.File
+	for _, f := range m.Files(hosts) {
+		files = append(files, outfile.File{Path: filepath.Join(b.output, f.Path), Data: f.Data})
+		if f.Path == "" {
+			// The user named this very file, so a link or a device is meant.
+			if info, err := os.Stat(b.output); err == nil && !info.Mode().IsRegular() && !info.IsDir() && !b.check {
+				return os.WriteFile(b.output, f.Data, 0o600)
+			}
+			if target, err := filepath.EvalSymlinks(b.output); err == nil {
+				files[0].Path = target
+			}
+		}
+	}
+	if b.check {
+		return b.compare(ctx, con, files)
+	}
+	return b.write(ctx, con, files)
+}
+
+func (b *buildFlags) compare(ctx context.Context, con console, files []outfile.File) error {
+	states, err := outfile.Compare(ctx, files)
+	if err != nil {
+		return err
+	}
+	for i, state := range states {
+		switch state {
+		case outfile.Same:
+			continue
+		case outfile.Missing:
+			con.tell("%s is missing", files[i].Path)
+		case outfile.Different:
+			con.tell("%s is out of date", files[i].Path)
+		}
+		err = errFaults
+	}
+	return err
+}
+
+func (b *buildFlags) write(ctx context.Context, con console, files []outfile.File) error {
+	states, err := outfile.Write(ctx, files)
+	if err != nil {
+		return err
+	}
+	written := 0
+	for _, state := range states {
+		if state != outfile.Same {
+			written++
+		}
+	}
+	if b.forPeople() {
+		con.tell("%s: %s written, %d unchanged", b.output, count(written, "file"), len(files)-written)
+	}
+	return nil
+}
+
+// printData prints a result that may be binary.
+func (con console) printData(data []byte) error {
+	if isTerminal(con.stdout) && !source.IsText(string(data)) {
+		return usagef("the result is binary: redirect it, or add -o FILE or --base64")
+	}
+	_, err := con.stdout.Write(data)
+	return err
+}

@@ -1,0 +1,177 @@
+// Package cli is the userdata command: flags, streams and exit statuses over
+// package builder. Each command has a file.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/internal/report"
+	"github.com/userdata/userdata/internal/suggest"
+)
+
+// The exit statuses.
+const (
+	exitOK      = 0
+	exitFaults  = 1
+	exitTrouble = 2
+)
+
+// errFaults ends a command that has reported faults or differences in its input.
+var errFaults = errors.New("the input has faults")
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// console is where a command reads and writes.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// An action runs a command whose flags are parsed.
+type action func(ctx context.Context, con console, args []string) error
+
+type command struct {
+	name, args, summary string
+	// details and examples are shown by --help.
+	details, examples string
+	// define declares the flags, and returns the action that reads them.
+	define func(flags *pflag.FlagSet) action
+}
+
+func commands() []command {
+	return []command{initCommand(), buildCommand(), validateCommand()}
+}
+
+// Run runs the command line args, without the program's name, and returns the
+// exit status.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	con := console{stdin, stdout, stderr}
+	if len(args) == 0 {
+		fmt.Fprint(stderr, overview())
+		return exitTrouble
+	}
+	err := dispatch(ctx, con, args)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFaults):
+		return exitFaults
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintf(stderr, "userdata: %s\n", report.Visible(err.Error()))
+	if _, ok := errors.AsType[usageError](err); ok {
+		topic := "userdata"
+		if cmd, err := findCommand(args[0]); err == nil {
+			topic += " " + cmd.name
+		}
+		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", topic)
+	}
+	return exitTrouble
+}
+
+func dispatch(ctx context.Context, con console, args []string) error {
+	switch name := args[0]; {
+	case name == "--version" || name == "version":
+		return con.print("userdata " + version() + "\n")
+	case name == "help" && len(args) > 1:
+		args = []string{args[1], "--help"}
+	case name == "help" || name == "--help" || name == "-h":
+		return con.print(overview())
+	}
+	cmd, err := findCommand(args[0])
+	if err != nil {
+		return err
+	}
+	flags, run := cmd.flags()
+	switch err := flags.Parse(args[1:]); {
+	case errors.Is(err, pflag.ErrHelp):
+		return con.print(cmd.help())
+	case err != nil:
+		return flagError(flags, err)
+	}
+	return run(ctx, con, flags.Args())
+}
+
+func findCommand(name string) (command, error) {
+	all := commands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], nil
+	}
+	var names []string
+	for _, c := range all {
+		names = append(names, c.name)
+	}
+	return command{}, usagef("unknown command %q%s", name, didYouMean("", name, names))
+}
+
+func (c command) flags() (*pflag.FlagSet, action) {
+	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	return flags, c.define(flags)
+}
+
+func flagError(flags *pflag.FlagSet, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return usageError{err}
+	}
+	if unknown.GetSpecifiedShortnames() != "" {
+		// pflag would repeat the whole word, which may hold a secret.
+		return usagef("unknown flag -%s; long flags take two dashes", unknown.GetSpecifiedName())
+	}
+	var names []string
+	flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return usagef("unknown flag --%s%s", unknown.GetSpecifiedName(), didYouMean("--", unknown.GetSpecifiedName(), names))
+}
+
+func didYouMean(prefix, name string, names []string) string {
+	if meant := suggest.Closest(name, names); meant != "" {
+		return "; did you mean " + prefix + meant + "?"
+	}
+	return ""
+}
+
+func (con console) print(text string) error {
+	_, err := io.WriteString(con.stdout, text)
+	return err
+}
+
+// tell prints a line that is no result.
+func (con console) tell(format string, args ...any) {
+	fmt.Fprintln(con.stderr, report.Visible(fmt.Sprintf(format, args...)))
+}
+
+// count gives "1 host" or "2 hosts".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// optionalArg returns the only argument, or fallback if there is none.
+func optionalArg(args []string, what, fallback string) (string, error) {
+	switch len(args) {
+	case 0:
+		return fallback, nil
+	case 1:
+		return args[0], nil
+	}
+	return "", usagef("expected one %s, got %d arguments", what, len(args))
+}

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/builder"
+	"github.com/userdata/userdata/internal/outfile"
+)
+
+//go:embed starter.yaml
+var starter []byte
+
+func initCommand() command {
+	return command{
+		name: "init", args: "[DIR]", summary: "Write a starter manifest",
+		details: "Writes a small userdata.yaml that builds as it is. It never replaces one.",
+		examples: `userdata init
+userdata init web && userdata build web`,
+		define: func(*pflag.FlagSet) action { return writeStarter },
+	}
+}
+
+func writeStarter(ctx context.Context, con console, args []string) error {
+	dir, err := optionalArg(args, "folder", ".")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, builder.DefaultManifest)
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s exists already", path)
+	}
+	if _, err := outfile.Write(ctx, []outfile.File{{Path: path, Data: starter, Mode: 0o644}}); err != nil {
+		return err
+	}
+	con.tell("wrote %s; edit it, then run: userdata build %s", path, dir)
+	return nil
+}

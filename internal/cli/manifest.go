@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/builder"
+)
+
+// manifestFlags are the flags of every command that builds a manifest.
+type manifestFlags struct {
+	flags *pflag.FlagSet
+	checkFlags
+	opts         builder.Options
+	vars, only   []string
+	gzip, base64 bool
+}
+
+func (f *manifestFlags) define(flags *pflag.FlagSet) {
+	f.flags = flags
+	flags.StringArrayVar(&f.vars, "var", nil, "set a variable, as `NAME=VALUE` (repeatable)")
+	flags.StringArrayVar(&f.opts.VarFiles, "var-file", nil, "read variables from a YAML, JSON or .tfvars `FILE` (repeatable)")
+	flags.StringArrayVar(&f.only, "only", nil, "build only the host with this `KEY` (repeatable)")
+	flags.StringVar((*string)(&f.opts.Format), "format", "", "write this `FORMAT`: mime (the default), cloud-config or terraform")
+	flags.BoolVar(&f.gzip, "gzip", false, "compress the user-data")
+	flags.BoolVar(&f.base64, "base64", false, "encode the user-data as one line of base64")
+	flags.StringVar(&f.opts.Boundary, "boundary", "", "separate MIME parts with this `TEXT` (default MIMEBOUNDARY)")
+	flags.BoolVar(&f.opts.NoValidate, "no-validate", false, "skip the schema and the rules")
+	f.checkFlags.define(flags)
+}
+
+func (f *manifestFlags) options() (opts builder.Options, err error) {
+	opts = f.opts
+	opts.Environ = os.Environ()
+	opts.Vars = map[string]string{}
+	for _, assignment := range f.vars {
+		name, value, ok := strings.Cut(assignment, "=")
+		if !ok || name == "" {
+			return opts, usagef("--var takes NAME=VALUE") // What was given may be a secret.
+		}
+		opts.Vars[name] = value
+	}
+	if f.flags.Changed("gzip") {
+		opts.Gzip = &f.gzip
+	}
+	if f.flags.Changed("base64") {
+		opts.Base64 = &f.base64
+	}
+	opts.Checks, err = f.checks()
+	return opts, err
+}
+
+// build builds the manifest and reports on standard error. It returns errFaults
+// if the result must not be used.
+func (f *manifestFlags) build(ctx context.Context, con console, path string) (*builder.Manifest, []builder.Host, error) {
+	opts, err := f.options()
+	if err != nil {
+		return nil, nil, err
+	}
+	m, list, err := builder.Load(path, opts)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; 'userdata init' writes one", err)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	var result builder.Result
+	if m != nil {
+		if result, err = m.Build(ctx, f.only...); err != nil {
+			return nil, nil, err
+		}
+		list = append(list, result.Diagnostics...)
+	}
+	err = f.report(con.stderr, list)
+	if errors.Is(err, errFaults) && f.forPeople() {
+		con.tell("%s; nothing was written", tally(list))
+	}
+	return m, result.Hosts, err
+}
