@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -49,7 +50,7 @@ func Load(path string, opts Options) (*Manifest, diag.List, error) {
 		_, err = os.Stat(path)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, err.(*os.PathError).Err)
+		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, errors.Unwrap(err))
 	}
 	load := manifest.Options{Environ: opts.Environ, VarFiles: opts.VarFiles, Format: string(opts.Format), Secrets: new(secret.Set)}
 	for _, name := range slices.Sorted(maps.Keys(opts.Vars)) {
