@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
-//go:embed cloudconfig/*.json
+//go:embed cloudconfig/*.json autoinstall/*.json networkv1/*.json networkv2/*.json
 var builtInFiles embed.FS
 
 // folder is a built-in schema: draft-7 files, a topic each, whose properties
