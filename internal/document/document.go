@@ -13,6 +13,9 @@ import (
 
 // Document is one host's user-data.
 type Document struct {
+	// Wrapping names the layers around the parts, outermost first: "base64",
+	// "gzip", "mime" and "archive".
+	Wrapping []string
 	// Parts are in the order in which cloud-init reads them.
 	Parts []Part
 	// Merged is what cloud-init ends up with. Its nodes point into their own parts.
@@ -25,7 +28,8 @@ type Document struct {
 // Part is a part with its content parsed.
 type Part struct {
 	payload.Part
-	// Config is set for a cloud-config that parses. It may be of any kind.
+	// Config is set for a cloud-config that parses, and for a jinja template of one
+	// that parses with placeholders. It may be of any kind.
 	Config *yamldoc.Node
 	// Patch is set for a JSON patch that parses.
 	Patch *yamldoc.Node
@@ -39,6 +43,8 @@ func Parse(p payload.Part, tags ...string) (Part, source.Findings) {
 	switch p.Type {
 	case payload.CloudConfig:
 		part.Config, findings = yamldoc.Parse(withoutMarker(p.Body), tags...)
+	case payload.Jinja:
+		return parseJinja(p)
 	case payload.JSONPatch:
 		rest := strings.TrimPrefix(strings.TrimLeft(p.Body.Data, " \t\r\n"), payload.JSONPatchMarker)
 		part.Patch, findings = yamldoc.ParseJSON(p.Body.Slice(len(p.Body.Data)-len(rest), len(p.Body.Data)))
@@ -73,18 +79,4 @@ func (d *Document) MergeParts() []merge.Part {
 		}
 	}
 	return parts
-}
-
-// Merge sets Merged to what cloud-init makes of the parts as they are.
-func (d *Document) Merge() (findings source.Findings) {
-	d.Merged, findings = merge.Apply(d.MergeParts())
-	return findings
-}
-
-// Read reads user-data that is a single part, typed by its start line.
-func Read(text *source.Text) (*Document, source.Findings) {
-	part, findings := Parse(payload.Part{Type: payload.TypeOf(payload.NotMultipart, text.Data), Body: text, At: text.LineAt(0)})
-	doc := &Document{Parts: []Part{part}, Incomplete: part.Broken()}
-	findings.Add(doc.Merge())
-	return doc, findings
 }

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/userdata/userdata/internal/document"
 	"github.com/userdata/userdata/internal/payload"
@@ -13,6 +12,34 @@ import (
 type storedScript struct {
 	document.Part
 	name string
+	// number counts parts from 1, and is 0 for no script.
+	number int
+}
+
+// scriptSlot is a name in a folder, or with no name the folder as a whole, as the
+// instance with a launch index sees it.
+type scriptSlot struct{ folder, name, instance string }
+
+// scriptSlots holds the latest script in each slot.
+type scriptSlots map[scriptSlot]storedScript
+
+// anyInstance stands for all launch indexes together. No header has this value.
+const anyInstance = "\n"
+
+func (s scriptSlots) put(folder, name string, script storedScript) {
+	s[scriptSlot{folder, name, script.Instance()}], s[scriptSlot{folder, name, anyInstance}] = script, script
+}
+
+// latest returns the last script in a slot that some instance gets beside the given one.
+func (s scriptSlots) latest(folder, name string, beside storedScript) storedScript {
+	if beside.Instance() == "" {
+		return s[scriptSlot{folder, name, anyInstance}]
+	}
+	own, shared := s[scriptSlot{folder, name, beside.Instance()}], s[scriptSlot{folder, name, ""}]
+	if own.number > shared.number {
+		return own
+	}
+	return shared
 }
 
 func (s storedScript) at() source.Span { return cmp.Or(s.Filename.At, s.At) }
@@ -20,22 +47,15 @@ func (s storedScript) at() source.Span { return cmp.Or(s.Filename.At, s.At) }
 // checkScriptNames checks that each script is stored, and runs in its turn.
 // Each frequency has a folder of its own, and runcmd is one of the user scripts.
 func (c *checker) checkScriptNames() {
-	type slot struct{ folder, name string }
-	taken := map[slot]storedScript{}
-	previous := map[string]storedScript{}
+	slots := scriptSlots{}
 	hasRuncmd := len(c.config.Get("runcmd").List()) > 0
 	for i, p := range c.doc.Parts {
-		folder := p.Type
-		if p.Type == payload.Jinja {
-			_, rest, _ := strings.Cut(p.Body.Data, "\n")
-			folder = payload.Sniff(rest)
-		}
+		folder, _ := p.Content()
 		if !payload.IsScript(folder) && folder != payload.Boothook {
 			continue
 		}
-		script := storedScript{p, p.ScriptName(i)}
-		other, collides := taken[slot{folder, script.name}]
-		before := previous[folder]
+		script := storedScript{p, p.ScriptName(i), i + 1}
+		other, before := slots.latest(folder, script.name, script), slots.latest(folder, "", script)
 		withRuncmd := hasRuncmd && folder == payload.Script
 		switch {
 		case script.name == "" || script.name == "." || script.name == "..":
@@ -44,7 +64,7 @@ func (c *checker) checkScriptNames() {
 			continue
 		case folder == payload.Boothook:
 			// A boothook runs as it is read, so its name decides nothing.
-		case collides:
+		case other.number > 0:
 			c.Errorf(script.at(), "script-filename", "this script is stored as %s and replaces the one at %s", script.name, other.at().Position()).
 				Hintf("give each script its own filename")
 		case withRuncmd && script.name == "runcmd":
@@ -61,6 +81,7 @@ func (c *checker) checkScriptNames() {
 			c.Warnf(script.at(), "script-order", "%s runs after runcmd, because its filename sorts after that word", script.name).
 				Hintf("to run it before runcmd, leave out the filename or write 10-%s", script.name)
 		}
-		taken[slot{folder, script.name}], previous[folder] = script, script
+		slots.put(folder, script.name, script)
+		slots.put(folder, "", script)
 	}
 }

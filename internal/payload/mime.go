@@ -93,15 +93,10 @@ func WrappedBase64(data []byte) string {
 // BoundaryLine returns the offset of the first line of body that cloud-init
 // would take for the boundary, or -1.
 func BoundaryLine(body, boundary string) int {
-	for offset := 0; offset < len(body); {
-		line := body[offset:]
-		if end := strings.IndexAny(line, "\r\n"); end >= 0 {
-			line = line[:end]
+	for l := range lines(body, 0, len(body)) {
+		if found, _ := isBoundary(l.text, boundary); found {
+			return l.start
 		}
-		if rest, ok := strings.CutPrefix(line, "--"+boundary); ok && strings.TrimRight(strings.TrimPrefix(rest, "--"), " \t") == "" {
-			return offset
-		}
-		offset += len(line) + 1
 	}
 	return -1
 }

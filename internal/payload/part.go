@@ -24,10 +24,20 @@ type Part struct {
 	Declared  Header
 	Filename  Header
 	MergeType Header
+	// LaunchIndex keeps the part to the instance with that index. A valid number
+	// is in its shortest decimal form.
+	LaunchIndex Header
+	// Encoding is the Content-Transfer-Encoding header, in lower case.
+	Encoding Header
+	// Raw is the body of a MIME part as it stands in the enclosing text, without
+	// the line break that belongs to the next boundary.
+	Raw source.Span
+	// Gzipped marks a MIME part that is compressed under its transfer encoding.
+	Gzipped bool
 	// Body is nil for a cloud-config that exists only as a tree so far.
 	Body *source.Text
-	// Unencoded marks a MIME part without a transfer encoding, in which
-	// cloud-init damages any text that is not ASCII.
+	// Unencoded marks a part in which cloud-init damages any text that is not
+	// ASCII: a MIME part without a transfer encoding, or a gzipped one.
 	Unencoded bool
 	// At is where the part as a whole is written.
 	At source.Span
