@@ -56,7 +56,7 @@ func bootPackageAccounts(name string) []string {
 	case "zabbix-agent":
 		return []string{"zabbix"}
 	case "nginx", "mysql", "redis", "haproxy", "caddy", "docker", "postfix", "dovecot", "prometheus", "grafana", "jenkins", "tomcat", "unbound",
-		"rabbitmq", "mosquitto", "consul", "vault", "nomad", "elasticsearch", "telegraf", "influxdb", "etcd", "varnish", "squid", "frr", "bird":
+		"rabbitmq", "consul", "vault", "nomad", "elasticsearch", "telegraf", "influxdb", "etcd", "varnish", "squid", "frr", "bird":
 		return []string{base}
 	}
 	return nil

@@ -137,9 +137,7 @@ func (c *checker) checkNetworkInUserData() {
 			hint = "put it in a file in /etc/cloud/cloud.cfg.d, or in the separate network-config file"
 		}
 		if c.isRejected(p.Value) {
-			c.reject(p.Value, "network-in-user-data", message, p.Key.Text).Hintf("%s", hint)
-		} else {
-			c.Errorf(p.Key.At, "network-in-user-data", message, p.Key.Text).Hintf("%s", hint)
+			c.reject(p.Value, "schema-unknown-key", message, p.Key.Text).Hintf("%s", hint)
 		}
 	}
 }
