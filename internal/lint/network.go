@@ -159,6 +159,12 @@ func (c *netChecker) refuse(value *yamldoc.Node, rule, format string, args ...an
 	return f
 }
 
+// hasRejected reports whether the schema has rejected an entry of a map, which may
+// be one that seems to be missing.
+func (c *netChecker) hasRejected(m *yamldoc.Node) bool {
+	return slices.ContainsFunc(m.Map(), func(p yamldoc.Pair) bool { return c.isRejected(p.Value) })
+}
+
 // lacksNetplan reports whether the target is known to read version 2 with
 // cloud-init's own parser, which understands less than netplan.
 func (c *netChecker) lacksNetplan() bool {

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -117,8 +116,7 @@ func (c *netChecker) checkAddressing(devices []netDevice) {
 
 // checkAddress returns the address with its subnet, which is invalid if unknown.
 func (c *netChecker) checkAddress(d netDevice, cidr netCIDR, seen map[netip.Addr]bool) netip.Prefix {
-	// A key that the schema has rejected may be the missing one, misspelt.
-	misspelt := slices.ContainsFunc(cidr.holder.Map(), func(p yamldoc.Pair) bool { return c.isRejected(p.Value) })
+	misspelt := c.hasRejected(cidr.holder)
 	if cidr.text == nil && !misspelt {
 		c.Errorf(cidr.holder.At, ruleNetAddress, "a static subnet needs an address").Hintf("add address, or write type: dhcp")
 	}

@@ -31,6 +31,8 @@ type netCIDR struct{ text, holder *yamldoc.Node }
 type netRoute struct {
 	to  netCIDR
 	via *yamldoc.Node
+	// body is the route's map in version 2.
+	body *yamldoc.Node
 	// family is 4 or 6 if the key or the subnet demands one.
 	family int
 	onLink bool
@@ -126,7 +128,7 @@ func netV2Device(section string, p yamldoc.Pair) netDevice {
 		d.addresses = append(d.addresses, netCIDR{text: item})
 	}
 	for _, route := range body.Get("routes").List() {
-		d.routes = append(d.routes, netRoute{to: netCIDR{text: route.Get("to")}, via: route.Get("via"), onLink: netIsOn(route.Get("on-link"))})
+		d.routes = append(d.routes, netRoute{to: netCIDR{text: route.Get("to")}, via: route.Get("via"), body: route, onLink: netIsOn(route.Get("on-link"))})
 	}
 	return d
 }

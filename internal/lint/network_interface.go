@@ -52,7 +52,7 @@ func (c *netChecker) checkInterfaces(devices []netDevice) {
 		}
 	}
 	// What the schema has rejected may hold the missing definition.
-	complete := !slices.ContainsFunc(c.config.Pairs, func(p yamldoc.Pair) bool { return c.isRejected(p.Value) }) &&
+	complete := !c.hasRejected(c.config) &&
 		!slices.ContainsFunc(devices, func(d netDevice) bool { return d.name == nil && d.kind != "route" && d.kind != "nameserver" })
 	owners, tags := map[string]*yamldoc.Node{}, map[[2]string]bool{}
 	for _, d := range devices {
@@ -90,8 +90,7 @@ func (c *netChecker) checkInterfaces(devices []netDevice) {
 
 func (c *netChecker) checkVLAN(d netDevice, tags map[[2]string]bool) {
 	const rule = "network-vlan"
-	if d.kind == "vlans" && d.body.Is(yamldoc.Map) && (d.vlanID == nil || d.link == nil) &&
-		!slices.ContainsFunc(d.body.Pairs, func(p yamldoc.Pair) bool { return c.isRejected(p.Value) }) {
+	if d.kind == "vlans" && d.body.Is(yamldoc.Map) && (d.vlanID == nil || d.link == nil) && !c.hasRejected(d.body) {
 		c.Errorf(d.name.At, rule, "the VLAN %q needs both id and link", d.name.Text).Hintf("write its tag as id, and the interface underneath as link")
 	}
 	if !d.vlanID.IsScalar() || c.isRejected(d.vlanID) {

@@ -7,6 +7,7 @@ import (
 
 // checkRoutes checks the routes and gateways of a device that has these subnets.
 func (c *netChecker) checkRoutes(d netDevice, subnets []netip.Prefix) {
+	doubtful := c.hasRejected(d.body) || slices.ContainsFunc(d.body.Get("routes").List(), c.hasRejected)
 	var direct []netip.Prefix // reached without a router
 	for _, r := range d.routes {
 		via, _ := netip.ParseAddr(r.via.Str())
@@ -30,6 +31,7 @@ func (c *netChecker) checkRoutes(d netDevice, subnets []netip.Prefix) {
 				c.Warnf(r.via.At, ruleNetRoute, "the gateway %s is this host's own address", via).Hintf("write the router's address")
 			}
 		case r.onLink, via.IsLinkLocalUnicast(), via.IsUnspecified(), via.Is4() && d.dhcp4, via.Is6() && d.dhcp6:
+		case doubtful:
 		case !slices.ContainsFunc(direct, func(p netip.Prefix) bool { return p.Contains(via) }):
 			c.checkReach(r, via, subnets)
 		}
@@ -43,6 +45,8 @@ func (c *netChecker) checkDestination(r netRoute) netip.Prefix {
 		switch {
 		case c.version == 1:
 			c.Errorf(r.to.text.At, ruleNetRoute, "version 1 has no destination named default").Hintf(hint)
+		case r.via == nil && r.body.Get("from") == nil && !c.hasRejected(r.body):
+			c.Errorf(r.to.text.At, ruleNetRoute, "without via, netplan cannot tell whether default is IPv4 or IPv6").Hintf("add via, or " + hint)
 		case c.lacksNetplan() && !c.Target.AtLeast("25.2"): // later releases are untested
 			c.Errorf(r.to.text.At, "network-needs-netplan", "to: default needs netplan; without it cloud-init fails and sets up no network").Hintf(hint)
 		}
