@@ -54,6 +54,7 @@ func (c *checker) checkScriptNames() {
 		if !payload.IsScript(folder) && folder != payload.Boothook {
 			continue
 		}
+		c.checkStorable(p)
 		script := storedScript{p, p.ScriptName(i), i + 1}
 		other, before := slots.latest(folder, script.name, script), slots.latest(folder, "", script)
 		withRuncmd := hasRuncmd && folder == payload.Script

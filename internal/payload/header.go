@@ -178,7 +178,7 @@ func (h Header) param(name string) Header {
 	if len(pieces) == 0 {
 		return Header{}
 	}
-	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.number, b.number) })
+	slices.SortFunc(pieces, func(a, b piece) int { return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.Value, b.Value)) })
 	var joined strings.Builder
 	for _, p := range pieces {
 		joined.WriteString(p.Value)

@@ -112,15 +112,20 @@ func (r *reader) readMultipart(e entity, depth int) {
 				Hintf("choose a boundary that no part holds; if a new part starts here, give it a Content-Type")
 		case e.mediaType() == "multipart/digest" && get(inner.fields, "Content-Type").At.IsZero():
 			r.fail(inner.first, ruleStructure, "in multipart/digest, a part without a Content-Type is taken for a mail message").Hintf("write multipart/mixed")
+		case depth > 1 && !hasText(part.content.String()): // It counts towards the default names of later parts.
+			r.readEnclosed(inner)
 		case i == len(s.parts)-1 && s.closing.IsZero() && !r.checkUnclosed(part.content, boundary.Value):
 		default:
-			inner.body.End = inner.body.Start + len(trimLineBreak(inner.body.String()))
-			r.readPart(inner, false)
+			r.readEnclosed(inner)
 		}
 	}
 }
 
-func trimLineBreak(s string) string { return strings.TrimSuffix(strings.TrimSuffix(s, "\n"), "\r") }
+// readEnclosed reads a part of a multipart, whose last line break belongs to the boundary.
+func (r *reader) readEnclosed(e entity) {
+	e.body.End = e.body.Start + len(strings.TrimSuffix(strings.TrimSuffix(e.body.String(), "\n"), "\r"))
+	r.readPart(e, false)
+}
 
 func isGzipType(mediaType string) bool {
 	subtype, ok := strings.CutPrefix(mediaType, "application/")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
+
 	"github.com/userdata/userdata/internal/source"
 )
 
@@ -148,11 +150,11 @@ func isSplitOff(e entity, content source.Span) bool {
 }
 
 // checkUnclosed checks the last part of a multipart that is never closed, and
-// reports whether it can be read.
+// reports whether there is a part to read.
 func (r *reader) checkUnclosed(content source.Span, boundary string) bool {
 	data := strings.TrimRight(content.String(), " \t\r\n")
 	if data == "" {
-		return true // An opening boundary in place of the closing one is common, and harmless.
+		return false // An opening boundary in place of the closing one is common, and harmless.
 	}
 	at := content.Text.LineAt(content.Start + len(data) - 1)
 	last := strings.TrimSpace(at.String())
@@ -192,6 +194,9 @@ func (r *reader) checkHeaders(e entity) bool {
 	counted := map[string]string{}
 	for _, f := range e.fields {
 		name := strings.ToLower(f.Name)
+		if meant := meantHeader(f); meant != "" {
+			r.Warnf(text.LineAt(f.At.Start), ruleStructure, "cloud-init ignores the header %s", f.Name).Hintf("write %s", meant)
+		}
 		if value, repeated := counted[name]; !repeated {
 			counted[name] = f.Value
 		} else if value != f.Value && isPartHeader(name) {
@@ -204,13 +209,31 @@ func (r *reader) checkHeaders(e entity) bool {
 	return true
 }
 
+// meantHeader returns the header that a field's name is a misspelling of, or "".
+func meantHeader(f Field) string {
+	const typos = 2
+	known := []string{"Content-Type", "Content-Transfer-Encoding", "Content-Disposition", "Launch-Index", "Merge-Type", "X-Merge-Type"}
+	if isMergeHeader(f) || slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, f.Name) }) {
+		return ""
+	}
+	for _, name := range known {
+		if max(len(name)-len(f.Name), len(f.Name)-len(name)) <= typos && levenshtein.Distance(strings.ToLower(name), strings.ToLower(f.Name), nil) <= typos {
+			return name
+		}
+	}
+	return ""
+}
+
 // checkJoined reports the headers of a part within the body of another, and
 // whether there are none. A body that names a boundary holds its own message.
 func (r *reader) checkJoined(e entity) bool {
 	text := e.body.Text
 	var above, before line // above is the last line that is no header.
 	for l := range lines(text.Data, e.body.Start, e.body.End) {
-		if strings.Contains(l.text, "boundary=") {
+		mediaType := typeOnLine(l.text)
+		dashed := strings.HasPrefix(strings.TrimSpace(above.text), "-")
+		nested := isMultipart(mediaType) && (dashed || above.text == "")
+		if !nested && strings.Contains(l.text, "boundary=") {
 			break
 		}
 		if !isPartHeader(l.text) {
@@ -219,14 +242,13 @@ func (r *reader) checkJoined(e entity) bool {
 			}
 			continue
 		}
-		mediaType := typeOnLine(l.text)
 		switch {
 		case before.text == "" && mediaType != "":
 			r.fail(l.in(text), ruleStructure, "a blank line comes before this MIME header, so cloud-init takes it for content").
 				Hintf("put the headers directly below the boundary, with no blank line among them")
-		case !slices.Contains(HandledTypes(), mediaType):
+		case !nested && !isGzipType(mediaType) && !slices.Contains(HandledTypes(), mediaType):
 			continue
-		case strings.HasPrefix(strings.TrimSpace(above.text), "-"):
+		case dashed:
 			r.fail(above.in(text), ruleBoundary, "this line is not the MIME boundary, so the part below it is joined to the one above").
 				Hintf("write two dashes and the boundary from the Content-Type header, not indented")
 		default:
