@@ -8,42 +8,132 @@ import (
 
 	"github.com/userdata/userdata/internal/document"
 	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/source"
 	"github.com/userdata/userdata/internal/suggest"
 )
 
 // checkParts checks that each part reaches a handler, and reaches it intact.
 func (c *checker) checkParts() {
 	customHandlers := false
-	for _, p := range c.doc.Parts {
+	for i, p := range c.doc.Parts {
 		if p.Body == nil {
 			continue
 		}
+		customHandlers = customHandlers || p.Type == payload.PartHandler
 		switch {
-		case p.Type == payload.PartHandler:
-			customHandlers = true
-		case p.Type == payload.Plain || p.Type == payload.NotMultipart:
-			c.Errorf(p.Body.LineAt(0), "start-line", "the first line names no type, so cloud-init ignores this text").
-				Hintf("start with #cloud-config, or with #! for a script")
-		case payload.IsScript(p.Type) && !strings.HasPrefix(p.Body.Data, "#!"):
-			c.Errorf(p.Body.LineAt(0), "shebang", "the script does not start with #!, so it cannot be run").
-				Hintf("make #!/bin/sh its first line")
-		case !customHandlers && !slices.Contains(payload.HandledTypes(), p.Type):
-			f := c.Errorf(cmp.Or(p.Declared.At, p.At), "content-type", "cloud-init has no handler for %s, and skips the part", p.Type)
-			if meant := cmp.Or(payload.Sniff(p.Body.Data), suggest.Closest(p.Type, payload.HandledTypes())); meant != "" {
-				f.Hintf("write %s", meant)
+		case slices.Contains(payload.HandledTypes(), p.Type):
+			if c.checkDeclaredType(p) {
+				c.checkStart(p)
 			}
+			c.checkUnencoded(p)
+		case strings.TrimSpace(p.Body.Data) == "":
+		case p.Type == payload.NotMultipart, p.Type == payload.Plain && payload.Sniff(p.Body.Data) == "":
+			c.checkUntyped(i)
+		case !customHandlers:
+			meant := cmp.Or(payload.Sniff(p.Body.Data), suggest.Closest(p.Type, payload.HandledTypes()), "text/cloud-config, or text/x-shellscript for a script")
+			c.Errorf(cmp.Or(p.Declared.At, p.At), "content-type", "cloud-init has no handler for %s, and skips the part", p.Type).Hintf("write %s", meant)
 		}
-		c.checkUnencoded(p)
+		for _, variant := range p.Variants() {
+			c.checkInstead(i, variant)
+		}
 	}
 }
 
+// checkInstead checks the document with one part read in another way. What the
+// two readings share is found twice, and reported once.
+func (c *checker) checkInstead(index int, part document.Part) {
+	doc := *c.doc
+	doc.Parts = slices.Clone(doc.Parts)
+	doc.Parts[index] = part
+	doc.Merge()
+	other := newChecker(&doc, c.Options)
+	other.checkSchema()
+	other.checkRules()
+	c.Add(other.Findings)
+}
+
+// checkDeclaredType reports whether a part's type agrees with its start line.
+func (c *checker) checkDeclaredType(p document.Part) bool {
+	meant := payload.Sniff(p.Body.Data)
+	isProgram := payload.IsScript(p.Type) || p.Type == payload.Boothook || p.Type == payload.PartHandler
+	switch {
+	case meant == "", meant == p.Type, p.Type == payload.Jinja, meant == payload.Script && isProgram,
+		meant == payload.Include && p.Type == payload.IncludeOnce:
+		return true
+	case meant == payload.Jinja:
+		c.Errorf(cmp.Or(p.Declared.At, p.At), "content-type", "the declared type %s overrides the template line, so the part is never rendered", p.Type).
+			Hintf("write %s", meant)
+	default:
+		c.Errorf(cmp.Or(p.Declared.At, p.At), "content-type", "the part starts like %s, but its declared type %s overrides that", meant, p.Type).
+			Hintf("write %s", meant)
+	}
+	return false
+}
+
+// checkStart checks the first lines of a part that has a handler.
+func (c *checker) checkStart(p document.Part) {
+	switch kind, text := p.Content(); {
+	case payload.IsScript(kind):
+		c.checkShebang(text)
+	case kind == payload.Boothook:
+		c.checkBoothook(text)
+	case kind == payload.CloudConfig:
+		c.checkMarkerEnd(text)
+	}
+	if at := lateJinjaMarker(p); !at.IsZero() {
+		c.Errorf(at, "start-line", "the template line is not the first line, so nothing is rendered").
+			Hintf("make %q the very first line", payload.JinjaMarker)
+	}
+}
+
+// lateJinjaMarker finds a template line among the comments that open a part
+// which is no template.
+func lateJinjaMarker(p document.Part) source.Span {
+	if p.Body == nil || p.Type == payload.Jinja {
+		return source.Span{}
+	}
+	offset := 0
+	for line := range strings.Lines(p.Body.Data) {
+		if document.IsJinjaMarker(line) {
+			return p.Body.LineAt(offset)
+		}
+		if line[0] != '#' && strings.TrimSpace(line) != "" {
+			break
+		}
+		offset += len(line)
+	}
+	return source.Span{}
+}
+
 func (c *checker) checkUnencoded(p document.Part) {
-	if !p.Unencoded {
+	data := p.Body.Data
+	if !p.Unencoded || payload.FirstNonASCII(data) < 0 || !utf8.ValidString(data) {
 		return
 	}
-	if at := payload.FirstNonASCII(p.Body.Data); at >= 0 {
-		_, size := utf8.DecodeRuneInString(p.Body.Data[at:])
-		c.Errorf(p.Body.Span(at, at+size), "mime-non-ascii", "cloud-init damages or drops a MIME part that holds non-ASCII text without a transfer encoding").
-			Hintf("build with the format mime, which encodes the part, or keep to ASCII")
+	// Python turns the text into Latin-1, and escapes what that cannot hold.
+	at := strings.IndexFunc(data, func(r rune) bool { return r >= utf8.RuneSelf && r <= 0xFF })
+	damage := "drops the whole part"
+	if at < 0 {
+		at, damage = payload.FirstNonASCII(data), "puts a backslash escape in its place"
 	}
+	hint := "keep to ASCII, or send the part with Content-Transfer-Encoding: base64; Terraform's cloudinit_config cannot, so there put the text in write_files with encoding: b64"
+	if c.Built {
+		hint = "build with the format mime, which encodes the part, or keep to ASCII"
+	}
+	r, size := utf8.DecodeRuneInString(data[at:])
+	report := c.Errorf
+	if r > 0xFF && onlyInComments(data) {
+		report = c.Warnf
+	}
+	report(p.Body.Span(at, at+size), "mime-non-ascii", "this MIME part has no transfer encoding and holds the non-ASCII character %U, so cloud-init %s", r, damage).Hint = hint
+}
+
+// onlyInComments reports whether every line that is not ASCII starts with #.
+func onlyInComments(data string) bool {
+	for line := range strings.Lines(data) {
+		if payload.FirstNonASCII(line) >= 0 && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			return false
+		}
+	}
+	return true
 }

@@ -68,6 +68,24 @@ func (s *scanner) rootCause(f *fault) *fault {
 	return f
 }
 
+// pasted blames what a web page has left on the line of a fault, if anything.
+func (s *scanner) pasted(f *fault) *fault {
+	const noBreak = "\u00A0"
+	start := strings.LastIndexByte(s.data[:f.start], '\n') + 1
+	line := s.data[start:s.lineEnd(f.start)]
+	before, _, found := strings.Cut(line, noBreak)
+	at, lead := start+len(before), strings.Trim(before, " -")
+	switch {
+	case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
+		return s.restOfLine(start, "this is the fence of a Markdown code block, not YAML", "remove the line")
+	case found && strings.TrimSpace(before) == "":
+		return &fault{at, at + len(noBreak), "this line is indented with no-break spaces (U+00A0)", "use ordinary spaces"}
+	case found && (lead == "" || strings.HasSuffix(before, ":") && !strings.Contains(lead, " ")):
+		return &fault{at, at + len(noBreak), "this is a no-break space (U+00A0), which YAML reads as text", "use an ordinary space"}
+	}
+	return f
+}
+
 func (s *scanner) unclosedBracket() *fault {
 	at := s.top().bracket
 	return &fault{at, at + 1, fmt.Sprintf("this %c is never closed", s.data[at]),
@@ -82,8 +100,6 @@ func (s *scanner) strayText(start int) *fault {
 	switch previous := s.before(start); {
 	case previous.kind == '|' || previous.kind == '>':
 		f.message, f.hint = "this line is indented less than the block of text above, and so ends it", "indent every line of the text as far as its first"
-	case strings.HasPrefix(line, "\u00A0"):
-		f.message, f.hint = "this line is indented with no-break spaces (U+00A0)", "use ordinary spaces"
 	case strings.HasPrefix(line, "-"):
 		f.hint = "put a space after the dash"
 	case strings.Contains(word, ":"):

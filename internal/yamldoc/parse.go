@@ -39,6 +39,7 @@ func Parse(text *source.Text, tags ...string) (*Node, source.Findings) {
 		tooDeep(&p.findings, text.Span(f.start, f.end))
 		return nil, p.findings
 	case f != nil:
+		f = s.pasted(f)
 		p.fail(text.Span(f.start, f.end), f.hint, "%s", f.message)
 	case len(s.tokens) > 0:
 		if outline, err := s.outline.nest(); err != nil {

@@ -112,6 +112,10 @@ var syntaxErrors = []struct{ text, at, says string }{
 	{"a: [${b}]", "1:5", `"${...}"`},
 	{"a: |\n  b\n%{ if c }\n", "3:1", "%{"},
 	{"a: | b", "1:6", "next line"},
+	{"version:\u00a01\nb: 2", "1:9", "no-break"},
+	{"a:\n  - b\n  -\u00a0c", "3:4", "no-break"},
+	{"```yaml\na: 1\n```", "1:1", "Markdown"},
+	{"a: 1\n```\n", "2:1", "Markdown"},
 	{"a: @b", "1:4", "quote"},
 	{"[a]: b", "1:1", "key"},
 }

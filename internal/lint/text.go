@@ -1,0 +1,223 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+const (
+	curlyQuotes = "“”„‘’‚"
+	longDashes  = "‐‑‒–—−"
+	oddSpaces   = "\u00A0\u2002\u2003\u2007\u2009\u202F\u3000\u200B\u2060\uFEFF"
+)
+
+// textSite is a value and the way to it.
+type textSite struct {
+	// keys leads from the top of a cloud-config, and skips list indexes.
+	keys []string
+	// key is nil for an item of a list.
+	key, value, parent *yamldoc.Node
+}
+
+func (s textSite) name() string { return s.keys[len(s.keys)-1] }
+
+func (s textSite) isContent() bool { return s.keys[0] == "write_files" && s.name() == "content" }
+
+// isCommand reports whether the value is a command or, in list form, a word of one.
+func (s textSite) isCommand() bool {
+	return len(s.keys) == 1 && (s.name() == "runcmd" || s.name() == "bootcmd") || strings.HasSuffix(s.name(), "commands")
+}
+
+func (s textSite) isSecret() bool {
+	return slices.ContainsFunc([]string{"pass", "token", "secret", "key"}, func(word string) bool { return strings.Contains(s.name(), word) })
+}
+
+// eachTextSite visits every value of a config, parents first.
+func eachTextSite(config *yamldoc.Node, visit func(textSite)) {
+	var walk func(keys []string, n *yamldoc.Node)
+	walk = func(keys []string, n *yamldoc.Node) {
+		for _, item := range n.Items {
+			visit(textSite{keys, nil, item, n})
+			walk(keys, item)
+		}
+		for _, p := range n.Pairs {
+			inner := append(keys, p.Key.Text) //nolint:gocritic // No visitor keeps the keys.
+			visit(textSite{inner, p.Key, p.Value, n})
+			walk(inner, p.Value)
+		}
+	}
+	if config.Is(yamldoc.Map) {
+		walk(make([]string, 0, 8), config)
+	}
+}
+
+// rejectText is reject for a fault that explains all else that is wrong with a
+// value, so that later rules leave the value alone.
+func (c *checker) rejectText(value *yamldoc.Node, rule, format string, args ...any) *source.Finding {
+	f := c.reject(value, rule, format, args...)
+	if !c.isRejected(value) {
+		c.rejected[value] = len(c.Findings) - 1
+	}
+	return f
+}
+
+// checkText looks for characters and template syntax that were not meant to
+// reach the machine.
+func (c *checker) checkText() {
+	c.checkUnrendered()
+	for _, p := range c.doc.Parts {
+		if kind, text := p.Content(); text != nil && (payload.IsScript(kind) || kind == payload.Boothook) {
+			c.checkScriptBytes(text)
+			c.checkScriptCharacters(text)
+		}
+	}
+	for _, f := range c.files {
+		if f.Content != nil && strings.HasPrefix(f.Content.Data, "#!") {
+			c.checkScriptCharacters(f.Content)
+		}
+	}
+	eachTextSite(c.config, func(s textSite) {
+		if s.key != nil && c.checkCharacters(s.key, s.value, "key") {
+			return
+		}
+		switch {
+		case !s.value.Is(yamldoc.String), payload.FirstNonASCII(s.value.Text) < 0:
+		case s.isCommand() && s.parent == c.config.Get(s.keys...):
+			c.checkShellCharacters(s.value.Source(), s.value)
+		case s.isCommand() && strings.Contains(s.value.Text, " "), strings.Contains(s.value.Text, "\n"):
+		case !slices.Contains([]string{"content", "gecos", "final_message", "message", "description"}, s.name()):
+			c.checkCharacters(s.value, s.value, "value")
+		}
+	})
+}
+
+// checkCharacters reports a look-alike in a key or a setting.
+func (c *checker) checkCharacters(n, value *yamldoc.Node, what string) bool {
+	if payload.FirstNonASCII(n.Text) < 0 {
+		return false
+	}
+	words := strings.Split(n.Text, " ")
+	for i, word := range words {
+		// Later words may be prose, such as the comment of an SSH key.
+		_, name, hint := lookAlike(word)
+		if name == "" || i > 0 && (len(words) > 2 || strings.ContainsAny(word, curlyQuotes)) {
+			continue
+		}
+		f := c.rejectText(value, "look-alike", "this %s holds %s, which YAML reads as part of the text", what, name)
+		if f.Hint = hint; n != value {
+			f.At = n.At
+		}
+		return true
+	}
+	return false
+}
+
+// lookAlike finds a character in a word that stands where its ASCII twin would
+// have a meaning.
+func lookAlike(word string) (offset int, name, hint string) {
+	for i, r := range word {
+		leads := i == 0 || word[i-1] == '='
+		_, size := utf8.DecodeRuneInString(word[i:])
+		switch rest := word[i+size:]; {
+		case strings.ContainsRune(oddSpaces, r):
+			return i, "a no-break or invisible space", "delete it, and type an ordinary space if one belongs there"
+		case leads && strings.ContainsRune(curlyQuotes, r):
+			return i, "a curly quote", `type straight quotes: " or '`
+		case strings.ContainsRune(longDashes, r) && rest != "" && payload.FirstNonASCII(rest) != 0 && !unicode.IsDigit(rune(rest[0])):
+			return i, "a typographic dash", "type - or --"
+		}
+	}
+	return 0, "", ""
+}
+
+func (c *checker) checkScriptBytes(text *source.Text) {
+	for i, r := range text.Data {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text.Data[i:], "\uFFFD"):
+			c.Errorf(text.Span(i, i+1), "control-character", "the byte 0x%02X is not UTF-8, so cloud-init never stores this script", text.Data[i]).
+				Hintf("save the script as UTF-8")
+			return
+		case unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\f\a\x1b", r):
+			c.Warnf(text.Span(i, i+utf8.RuneLen(r)), "control-character", "the script holds the control character %U", r).
+				Hintf("remove it, or produce it with printf")
+			return
+		}
+	}
+}
+
+func (c *checker) checkScriptCharacters(text *source.Text) {
+	line, _, _ := strings.Cut(strings.TrimLeft(strings.TrimPrefix(text.Data, "#cloud-boothook"), "\r\n"), "\n")
+	isShell := slices.ContainsFunc(strings.Fields(line), func(word string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "ash"}, path.Base(word))
+	})
+	if isShell && payload.FirstNonASCII(text.Data) >= 0 && utf8.ValidString(text.Data) {
+		c.checkShellCharacters(text, nil)
+	}
+}
+
+// checkShellCharacters reports the first look-alike of each line, outside quotes,
+// comments and here-documents. item is nil for a script.
+func (c *checker) checkShellCharacters(text *source.Text, item *yamldoc.Node) {
+	offset, terminator := 0, ""
+	var quote byte
+	for line := range strings.Lines(text.Data) {
+		start := offset
+		offset += len(line)
+		if terminator != "" {
+			if strings.TrimSpace(line) == terminator {
+				terminator = ""
+			}
+			continue
+		}
+		var unquoted string
+		unquoted, quote = blankQuoted(line, quote)
+		if i := strings.Index(unquoted, "<<"); i >= 0 && !strings.Contains(unquoted, "<<<") && !strings.Contains(unquoted, "((") {
+			if words := strings.Fields(strings.TrimPrefix(line[i+2:], "-")); len(words) > 0 {
+				terminator = strings.Trim(words[0], `"'\;`)
+			}
+		}
+		isProse := strings.HasPrefix(strings.TrimSpace(line), "echo ")
+		for word := range strings.SplitSeq(unquoted, " ") {
+			at, name, hint := lookAlike(word)
+			at, start = start+at, start+len(word)+1
+			if name == "" || isProse && !strings.ContainsAny(word, curlyQuotes) {
+				continue
+			}
+			if item != nil && at == 0 {
+				c.rejectText(item, "look-alike", "this command starts with %s, which the shell reads as part of its name", name).Hint = hint
+			} else {
+				_, size := utf8.DecodeRuneInString(text.Data[at:])
+				c.Warnf(text.Span(at, at+size), "look-alike", "the shell reads %s as part of a word", name).Hint = hint
+			}
+			break
+		}
+	}
+}
+
+// blankQuoted replaces what a line of shell quotes with underscores, and drops
+// its comment. quote is the mark that is open before the line, and then after it.
+func blankQuoted(line string, quote byte) (string, byte) {
+	bare := []byte(strings.TrimRight(line, "\r\n"))
+	for i := 0; i < len(bare); i++ {
+		switch b := line[i]; {
+		case b == '\\' && quote != '\'':
+			i++
+		case quote != 0 && b == quote:
+			quote = 0
+		case quote != 0:
+			bare[i] = '_'
+		case b == '"' || b == '\'':
+			quote = b
+		case b == '#' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t'):
+			return string(bare[:i]), 0
+		}
+	}
+	return string(bare), quote
+}
