@@ -6,8 +6,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
-// choice explains an anyOf, or if exclusive a oneOf.
-func (w walker) choice(branches []*jsonschema.Schema, exclusive bool, at site) []fault {
+// choice explains the anyOf of s, or if exclusive its oneOf.
+func (w walker) choice(s *jsonschema.Schema, branches []*jsonschema.Schema, exclusive bool, at site) []fault {
 	if len(branches) == 0 || at.valid && !slices.ContainsFunc(branches, func(b *jsonschema.Schema) bool { return w.notices[b] }) {
 		return nil
 	}
@@ -23,7 +23,7 @@ func (w walker) choice(branches []*jsonschema.Schema, exclusive bool, at site) [
 	}
 	switch len(matched) {
 	case 0:
-		return w.nearest(branches, at)
+		return w.nearest(w.knownBranches(s, branches), at)
 	case 1:
 		at.valid = true
 		return w.visit(matched[0], at)
@@ -48,7 +48,7 @@ func (w walker) nearest(branches []*jsonschema.Schema, at site) []fault {
 		}
 	}
 	if len(attempts) == 0 {
-		return []fault{mismatch(at, formsOf(branches...))}
+		return []fault{mismatch(at, w.knownForms(branches...))}
 	}
 	best := slices.MinFunc(attempts, func(a, b []fault) int { return slices.Compare(distance(a, at), distance(b, at)) })
 

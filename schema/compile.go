@@ -96,8 +96,8 @@ func liftRef(s object) {
 // compiled is a schema ready to run.
 type compiled struct {
 	root *jsonschema.Schema
-	// notices holds the schemas with a deprecation in or under them. No others
-	// need a visit once a value is known to be valid.
+	// notices holds the schemas with a deprecation or a since in or under them. No
+	// others need a visit once a value is known to be valid.
 	notices map[*jsonschema.Schema]bool
 }
 
@@ -151,14 +151,14 @@ func compileFault(err error) string {
 	return err.Error()
 }
 
-// link gives the patterns under root Python's meaning and finds the deprecations.
+// link gives the patterns under root Python's meaning and finds the notices.
 func link(root *jsonschema.Schema) *compiled {
 	parents := map[*jsonschema.Schema][]*jsonschema.Schema{root: nil}
 	var marked []*jsonschema.Schema
 	for queue := []*jsonschema.Schema{root}; len(queue) > 0; queue = queue[1:] {
 		s := queue[0]
 		adaptPatterns(s)
-		if dialectOf(s).deprecated {
+		if d := dialectOf(s); d.deprecated || d.since != "" {
 			marked = append(marked, s)
 		}
 		for _, child := range children(s) {

@@ -94,7 +94,7 @@ func TestDataDescribesEveryProperty(t *testing.T) {
 
 // JSON Schema ignores a misspelt keyword, and draft 7 whatever is beside a $ref.
 func TestDataUsesOnlyKeywordsThatTakeEffect(t *testing.T) {
-	annotations := strings.Fields("description deprecated instead since")
+	annotations := strings.Fields("description deprecated instead since before")
 	keywords := strings.Fields(`$schema definitions type enum pattern format minimum items minItems maxItems uniqueItems
 		properties patternProperties additionalProperties minProperties required allOf anyOf oneOf not`)
 	release := regexp.MustCompile(`^\d\d\.\d$`)

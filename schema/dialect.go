@@ -16,10 +16,14 @@ const dialectName = "cloud-init"
 type dialect struct {
 	// typed is set by any type keyword, and fractional if that allows "number".
 	typed, fractional bool
-	description       string
-	deprecated        bool
+	// sentence is the description as it is written, and description as a hint.
+	sentence, description string
+	deprecated            bool
 	// deprecatedIn is a release and instead a hint. Either may be empty.
 	deprecatedIn, instead string
+	// since is the first release that honours the key or form, if some do not,
+	// and before is what to write for those. Either may be empty.
+	since, before string
 }
 
 func dialectOf(s *jsonschema.Schema) dialect {
@@ -39,6 +43,9 @@ func (dialectCompiler) Compile(_ jsonschema.CompilerContext, s object) (jsonsche
 		typed:       s["type"] != nil,
 		fractional:  text("type") == "number" || slices.Contains(types, "number"),
 		description: prose(text("description")),
+		sentence:    text("description"),
+		since:       text("since"),
+		before:      text("before"),
 	}
 	if release := text("deprecated"); release != "" { // built in
 		d.deprecated, d.deprecatedIn = true, release

@@ -38,6 +38,42 @@ func ExampleSchema_Check() {
 	// [users 0 ssh_pwauth] it belongs at the top level
 }
 
+func ExampleSchema_For() {
+	target, err := schema.ParseTarget("debian-12")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, p := range schema.CloudConfig().For(target).Check(map[string]any{"ubuntu_pro": map[string]any{}}) {
+		fmt.Printf("%s [%s]\n%s\n", p.Message, p.Rule, p.Hint)
+	}
+	// Output:
+	// ubuntu_pro needs cloud-init 24.1, and the target has 22.4 [release]
+	// use ubuntu_advantage, or boot a newer image
+}
+
+func ExampleParseTarget() {
+	fmt.Println(schema.ParseTarget("rocky-9.6"))
+	fmt.Println(schema.ParseTarget("24.1.3-0ubuntu3"))
+	// Output:
+	// {24.4 rhel} <nil>
+	// {24.1 } <nil>
+}
+
+func ExampleSchema_Explain() {
+	key, err := schema.CloudConfig().Explain("write_files[0].source")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s is %s, since %s\n", key.Path, key.Type, key.Since)
+	for _, inner := range key.Keys {
+		fmt.Println(inner.Path, inner.Required)
+	}
+	// Output:
+	// write_files.source is a map, since 24.3
+	// write_files.source.headers false
+	// write_files.source.uri true
+}
+
 func ExampleCompile() {
 	s, err := schema.Compile("site.json", []byte(`{"properties": {"hostname": {"type": "string"}}}`))
 	if err != nil {

@@ -24,6 +24,7 @@ const (
 	rulePattern    = "schema-pattern"
 	ruleFormat     = "schema-format"
 	ruleInvalid    = "schema-invalid"
+	ruleRelease    = "release"
 	ruleDeprecated = "deprecated"
 )
 

@@ -17,6 +17,8 @@ type form struct {
 	fixed      bool
 	value      any
 	deprecated bool
+	// since and deprecatedIn are releases, or empty.
+	since, deprecatedIn string
 }
 
 // takes reports whether v has the form's type.
@@ -71,7 +73,9 @@ func formsOf(schemas ...*jsonschema.Schema) []form {
 				seen[s] = own(s)
 			}
 			for _, f := range seen[s] {
-				f.deprecated = f.deprecated || dialectOf(s).deprecated
+				d := dialectOf(s)
+				f.deprecated = f.deprecated || d.deprecated
+				f.since, f.deprecatedIn = max(f.since, d.since), max(f.deprecatedIn, d.deprecatedIn)
 				forms = append(forms, f)
 			}
 		}

@@ -16,6 +16,8 @@ import (
 type outline struct {
 	top    []string // the top-level keys, in suggestionOrder
 	places map[string][]place
+	// since gives the release that a top-level key needs, if any.
+	since map[string]string
 }
 
 // place is the path of a map, in which a step may be anyItem or anyName.
@@ -27,7 +29,7 @@ const (
 )
 
 func newOutline(docs ...object) outline {
-	o := outline{places: map[string][]place{}}
+	o := outline{places: map[string][]place{}, since: map[string]string{}}
 	for _, doc := range docs {
 		o.add(doc, doc, nil, map[string]bool{})
 	}
@@ -64,6 +66,8 @@ func (o *outline) add(doc object, v any, at place, open map[string]bool) {
 	for key, sub := range properties {
 		if len(at) == 0 {
 			o.top = append(o.top, key)
+			property, _ := sub.(object)
+			o.since[key], _ = property["since"].(string)
 		}
 		o.places[key] = append(o.places[key], at)
 		o.add(doc, sub, append(at, key), open)
@@ -89,6 +93,11 @@ func suggestionOrder(keys iter.Seq[string]) []string {
 	return slices.Compact(slices.SortedFunc(keys, func(a, b string) int {
 		return cmp.Or(strings.Count(a, "-")-strings.Count(b, "-"), strings.Compare(a, b))
 	}))
+}
+
+// topKeys returns the top-level keys that may be suggested to the target.
+func (o outline) topKeys(target Target) []string {
+	return slices.DeleteFunc(slices.Clone(o.top), func(key string) bool { return !target.AtLeast(o.since[key]) })
 }
 
 // unknownKey blames a key of the map at parent, which allows only the known keys.

@@ -4,6 +4,7 @@
 // [CloudConfig] gives the built-in schema, and [Compile] reads one of
 // cloud-init's own schema files. [Schema.Check] takes a decoded document and
 // returns each [Problem] with the path of the key or value at fault.
+// [Schema.For] checks for an older release, and [Schema.Explain] describes a key.
 //
 // The errors are named:
 //
@@ -18,6 +19,7 @@
 //	schema-pattern      a string of the wrong form
 //	schema-format       a string that is no date
 //	schema-invalid      anything else that the schema rejects
+//	release             a key, value or form that is too new for the target
 //
 // The only warning is "deprecated".
 package schema
@@ -36,6 +38,7 @@ type Schema struct {
 	file   *compiled
 	// outline is needed only to explain an unknown key.
 	outline func() outline
+	target  Target
 }
 
 // Problem is one fault in a document.
@@ -74,11 +77,11 @@ func (s *Schema) Check(value any) []Problem {
 	if s.file != nil {
 		return problems(s.check(s.file, site{value: value}))
 	}
-	return problems(s.checkByKey(value))
+	return problems(s.target.forgive(s.checkByKey(value), value))
 }
 
 func (s *Schema) check(c *compiled, at site) []fault {
-	return walker{c, s.outline}.visit(c.root, at)
+	return walker{c, s.outline, s.target}.visit(c.root, at)
 }
 
 // checkByKey stands for the root of a built-in schema: a map of the known keys.
@@ -93,7 +96,7 @@ func (s *Schema) checkByKey(value any) []fault {
 		if c := s.folder.key(key); c != nil {
 			faults = append(faults, s.check(c, root.entry(key, v))...)
 		} else {
-			faults = append(faults, s.outline().unknownKey(root, key, s.outline().top))
+			faults = append(faults, s.outline().unknownKey(root, key, s.outline().topKeys(s.target)))
 		}
 	}
 	return faults

@@ -2,14 +2,11 @@ package schema
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
-
-	"github.com/userdata/userdata/diag"
 )
 
 // site is a value in a document, as one schema meets it.
@@ -34,10 +31,11 @@ func (at site) item(i int, v any) site {
 
 // walker explains jsonschema's verdicts. It enters a schema only if that
 // rejects the value, and then finds at least one error, or if it holds a
-// deprecation.
+// deprecation or a since.
 type walker struct {
 	*compiled
 	outline func() outline
+	target  Target
 }
 
 func (w walker) visit(s *jsonschema.Schema, at site) []fault {
@@ -58,11 +56,14 @@ func (w walker) visit(s *jsonschema.Schema, at site) []fault {
 		return nil
 	}
 	var faults []fault
-	if dialectOf(s).deprecated {
+	switch d := dialectOf(s); {
+	case !w.target.AtLeast(d.since) && (at.keyed || at.valid):
+		return []fault{tooNew(s, at, w.target)}
+	case d.deprecated && w.target.AtLeast(d.deprecatedIn):
 		faults = append(faults, deprecation(s, at))
 	}
 	if slices.Contains(failed, "type") || slices.Contains(failed, "enum") || slices.Contains(failed, "const") {
-		f := mismatch(at, formsOf(s))
+		f := mismatch(at, w.knownForms(s))
 		if f.Rule == ruleEnum {
 			f.enum = s
 		}
@@ -80,8 +81,8 @@ func (w walker) visit(s *jsonschema.Schema, at site) []fault {
 	for _, sub := range conjuncts(s) {
 		faults = append(faults, w.visit(sub, at)...)
 	}
-	faults = append(faults, w.choice(s.AnyOf, false, at)...)
-	faults = append(faults, w.choice(s.OneOf, true, at)...)
+	faults = append(faults, w.choice(s, s.AnyOf, false, at)...)
+	faults = append(faults, w.choice(s, s.OneOf, true, at)...)
 	if !at.valid && !slices.ContainsFunc(faults, fault.isError) {
 		faults = append(faults, newError(at.path, ruleInvalid, "is not allowed by the schema", dialectOf(s).description))
 	}
@@ -126,7 +127,7 @@ func (w walker) entries(s *jsonschema.Schema, at site, entries map[string]any) [
 }
 
 func (w walker) unknownKey(s *jsonschema.Schema, at site, key string) fault {
-	f := w.outline().unknownKey(at, key, suggestionOrder(maps.Keys(s.Properties)))
+	f := w.outline().unknownKey(at, key, w.knownKeys(s))
 	if f.meant == "" && len(s.PatternProperties) > 0 {
 		var patterns []string
 		for pattern := range s.PatternProperties {
@@ -152,22 +153,4 @@ func (w walker) items(s *jsonschema.Schema, at site, items []any) []fault {
 		}
 	}
 	return faults
-}
-
-func deprecation(s *jsonschema.Schema, at site) fault {
-	d := dialectOf(s)
-	message := subject(at.path) + " is deprecated"
-	switch {
-	case at.keyed:
-	case len(s.Enum) > 0 || len(s.Constant) > 0:
-		message = "this value of " + message
-	default:
-		message = subject(at.path) + " as " + noun(kindOf(at.value)) + " is deprecated"
-	}
-	if d.deprecatedIn != "" {
-		message += " since cloud-init " + d.deprecatedIn
-	}
-	return fault{Problem: Problem{
-		Path: at.path, OnKey: at.keyed, Severity: diag.Warning, Rule: ruleDeprecated, Message: message, Hint: d.instead,
-	}}
 }

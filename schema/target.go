@@ -1,0 +1,147 @@
+package schema
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/userdata/userdata/internal/suggest"
+)
+
+// Target is the cloud-init that will read a document. The zero Target is the
+// newest known release, on any distribution.
+type Target struct {
+	// Release is a year and a number, such as "24.4".
+	Release string
+	// Distro is "ubuntu", "debian", "rhel" (its rebuilds too) or "amazon", and is
+	// empty if only the release is known.
+	Distro string
+}
+
+// A release has a two-digit year and a one-digit number, so releases sort as text.
+var releases = []string{
+	"22.4", "23.1", "23.2", "23.3", "23.4", "24.1", "24.2", "24.3", "24.4", "25.1", "25.2", "25.3", "26.1", "26.2",
+}
+
+// images gives the release in an up-to-date image. Versions and code names after
+// the first are aliases.
+var images = []struct{ distro, versions, release string }{
+	{"ubuntu", "20.04 focal", "24.4"},
+	{"ubuntu", "22.04 jammy", "26.1"},
+	{"ubuntu", "24.04 noble", "26.1"},
+	{"ubuntu", "26.04 resolute", "26.1"},
+	{"debian", "12 bookworm", "22.4"},
+	{"debian", "13 trixie", "25.1"},
+	{"rhel", "8 8.10", "23.4"},
+	{"rhel", "9 9.6 9.7", "24.4"},
+	{"rhel", "10 10.0 10.1", "24.4"},
+	{"amazon", "2023", "22.4"}, // It has 22.2, which is older than any release known.
+}
+
+// distroNames lists the names of each distribution, the main one first.
+var distroNames = map[string][]string{
+	"ubuntu": {"ubuntu"},
+	"debian": {"debian"},
+	"rhel": {"rhel", "redhat", "el", "rocky", "rocky-linux", "alma", "almalinux", "centos", "centos-stream",
+		"oracle", "oracle-linux", "ol"},
+	"amazon": {"amazon-linux", "amazon", "al"},
+}
+
+// Targets returns the main name of each release and image that [ParseTarget] knows.
+func Targets() []string {
+	names := slices.Clone(releases)
+	for _, image := range images {
+		names = append(names, distroNames[image.distro][0]+"-"+strings.Fields(image.versions)[0])
+	}
+	return names
+}
+
+func imageNames() map[string]Target {
+	names := map[string]Target{}
+	for _, image := range images {
+		target := Target{image.release, image.distro}
+		for version := range strings.FieldsSeq(image.versions) {
+			if version[0] > '9' {
+				names[version] = target
+			}
+			for _, distro := range distroNames[image.distro] {
+				names[distro+"-"+version] = target
+			}
+		}
+	}
+	return names
+}
+
+var (
+	packageVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v?(\d\d\.\d+)(\.\d+)*([-~+].+)?$`) })
+	// A point release of Ubuntu or Debian has the cloud-init of its series.
+	pointRelease = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(ubuntu\d\d\.\d\d|debian\d\d)(\.\d+)?(lts)?$`) })
+)
+
+// ParseTarget reads a release ("24.4", "24.4.1", "24.1.3-0ubuntu3") or an image
+// name ("debian-12", "noble", "rocky-9.6", "al2023"). In an image name, case and
+// separators do not matter. The error suggests a name.
+func ParseTarget(name string) (Target, error) {
+	text := strings.ToLower(strings.TrimSpace(name))
+	known := fmt.Sprintf("a release from %s to %s", releases[0], releases[len(releases)-1])
+	if m := packageVersion().FindStringSubmatch(text); m != nil {
+		if slices.Contains(releases, m[1]) {
+			return Target{Release: m[1]}, nil
+		}
+		hint := "use " + known
+		if ubuntu := "ubuntu-" + m[1]; slices.Contains(Targets(), ubuntu) {
+			hint = didYouMean(ubuntu)
+		}
+		return Target{}, fmt.Errorf("unknown cloud-init release %q; %s", name, hint)
+	}
+
+	bare := strings.NewReplacer("-", "", "_", "", " ", "", ":", "", "/", "").Replace
+	wanted := pointRelease().ReplaceAllString(bare(text), "$1")
+	names := imageNames()
+	for image, target := range names {
+		if bare(image) == wanted {
+			return target, nil
+		}
+	}
+	hint := "use " + known + `, or an image such as "ubuntu-24.04"`
+	if same := versionsOf(bare(text), bare); same != nil {
+		hint = "use " + series(same, "or") + ", or the release that `cloud-init --version` prints there"
+	} else if meant := suggest.Closest(text, slices.Sorted(maps.Keys(names))); meant != "" {
+		hint = didYouMean(meant)
+	}
+	return Target{}, fmt.Errorf("unknown cloud-init release or image %q; %s", name, hint)
+}
+
+// versionsOf lists the known images of the distribution that a name starts with.
+// Another version is no misspelling: it may hold quite another cloud-init.
+func versionsOf(name string, bare func(string) string) []string {
+	name = strings.TrimRight(name, "0123456789.")
+	var same []string
+	for _, image := range images {
+		for _, distro := range distroNames[image.distro] {
+			if bare(distro) == name {
+				same = append(same, distro+"-"+strings.Fields(image.versions)[0])
+			}
+		}
+	}
+	return same
+}
+
+// AtLeast reports whether the target is the given release or a later one.
+func (t Target) AtLeast(release string) bool { return t.Release == "" || t.Release >= release }
+
+// For returns the schema as the target reads it. What is too new for the target
+// is an error, and what only a later release deprecates gives no warning. It is
+// cheap: the two schemas share what is compiled. A schema from [Compile] describes
+// one release already, and is returned as it is.
+func (s *Schema) For(target Target) *Schema {
+	if s.folder == nil || s.target == target {
+		return s
+	}
+	targeted := *s
+	targeted.target = target
+	return &targeted
+}
