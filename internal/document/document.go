@@ -33,6 +33,7 @@ type Part struct {
 	Config *yamldoc.Node
 	// Patch is set for a JSON patch that parses.
 	Patch *yamldoc.Node
+	jinja rendering
 }
 
 // Parse parses the body of a cloud-config or a JSON patch, and leaves other parts
@@ -61,9 +62,10 @@ func withoutMarker(body *source.Text) *source.Text {
 	return body.Slice(len(body.Data)-len(rest), len(body.Data))
 }
 
-// Broken reports whether the part should have parsed and did not.
+// Broken reports whether the part should have parsed and did not, or is a jinja
+// template whose settings are not all known before boot.
 func (p Part) Broken() bool {
-	return p.Type == payload.CloudConfig && p.Config == nil || p.Type == payload.JSONPatch && p.Patch == nil
+	return p.Type == payload.CloudConfig && p.Config == nil || p.Type == payload.JSONPatch && p.Patch == nil || p.jinja.partial
 }
 
 // MergeParts returns the parts as package merge takes them, one for one.

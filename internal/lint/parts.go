@@ -116,16 +116,19 @@ func (c *checker) checkUnencoded(p document.Part) {
 	if at < 0 {
 		at, damage = payload.FirstNonASCII(data), "puts a backslash escape in its place"
 	}
-	hint := "keep to ASCII, or send the part with Content-Transfer-Encoding: base64; Terraform's cloudinit_config cannot, so there put the text in write_files with encoding: b64"
-	if c.Built {
-		hint = "build with the format mime, which encodes the part, or keep to ASCII"
+	cause, hint := "this MIME part has no transfer encoding and", "keep to ASCII, or give the part a base64 transfer encoding, as the format mime does; Terraform's cloudinit_config cannot, so there put the text in write_files with encoding: b64"
+	switch {
+	case p.Gzipped:
+		cause, hint = "this gzip part", "compress the whole user-data instead of the part, and send the part as base64"
+	case p.Raw.IsZero() && p.Declared.Value == "" && payload.MIMEMention(data) >= 0:
+		cause, hint = "this text is read as MIME, because it mentions MIME-Version early on, and", "move that mention past the first 4096 bytes, or keep to ASCII"
 	}
 	r, size := utf8.DecodeRuneInString(data[at:])
 	report := c.Errorf
 	if r > 0xFF && onlyInComments(data) {
 		report = c.Warnf
 	}
-	report(p.Body.Span(at, at+size), "mime-non-ascii", "this MIME part has no transfer encoding and holds the non-ASCII character %U, so cloud-init %s", r, damage).Hint = hint
+	report(p.Body.Span(at, at+size), "mime-non-ascii", "%s holds the non-ASCII character %U, so cloud-init %s", cause, r, damage).Hint = hint
 }
 
 // onlyInComments reports whether every line that is not ASCII starts with #.

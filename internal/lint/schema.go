@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/userdata/userdata/internal/source"
@@ -52,16 +54,38 @@ func mergeSettings(config *yamldoc.Node) *yamldoc.Node {
 	return config.WithPairs(pairs)
 }
 
-func (c *checker) runSchema(s *schema.Schema, root *yamldoc.Node) {
+// runSchema checks a tree, whose path in the document is prefix.
+func (c *checker) runSchema(s *schema.Schema, root *yamldoc.Node, prefix ...string) {
 	for _, p := range s.Check(root.Value()) {
 		if p.Rule == "schema-required" && c.doc.Incomplete {
 			continue
 		}
+		pair := root.Lookup(p.Path)
+		if strings.HasPrefix(p.Rule, "schema-") {
+			c.rejected[pair.Value] = len(c.Findings)
+		}
 		c.Findings = append(c.Findings, source.Finding{
-			At: blame(root.Lookup(p.Path), p.OnKey), Severity: p.Severity, Rule: p.Rule,
-			Message: p.Message, Hint: p.Hint, Path: strings.Join(p.Path, "."),
+			At: blame(pair, p.OnKey), Severity: p.Severity, Rule: p.Rule,
+			Message: p.Message, Hint: p.Hint, Path: strings.Join(slices.Concat(prefix, p.Path), "."),
 		})
 	}
+}
+
+// isRejected reports whether the schema has rejected a value, or its key.
+func (c *checker) isRejected(value *yamldoc.Node) bool {
+	_, ok := c.rejected[value]
+	return ok
+}
+
+// reject reports a value as an error. If the schema has rejected it already, that
+// finding gets the better message and keeps its own rule and place.
+func (c *checker) reject(value *yamldoc.Node, rule, format string, args ...any) *source.Finding {
+	i, ok := c.rejected[value]
+	if !ok {
+		return c.Errorf(value.At, rule, format, args...)
+	}
+	c.Findings[i].Message = fmt.Sprintf(format, args...)
+	return &c.Findings[i]
 }
 
 // blame picks the key of an entry or its value. A list or map starts on a later

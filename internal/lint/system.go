@@ -132,7 +132,7 @@ func (c *checker) checkNetworkInUserData() {
 			continue
 		}
 		const message = "%s has no effect in user-data: the network is set up before user-data is read"
-		hint := "move it to the separate network-config file, or to network in the manifest"
+		hint := "move it to the separate network-config file, or to network_config in the manifest"
 		if p.Value.Get("config").Str() == "disabled" {
 			hint = "put it in a file in /etc/cloud/cloud.cfg.d, or in the separate network-config file"
 		}

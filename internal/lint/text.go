@@ -139,12 +139,7 @@ func lookAlike(word string) (offset int, name, hint string) {
 
 func (c *checker) checkScriptBytes(text *source.Text) {
 	for i, r := range text.Data {
-		switch {
-		case r == utf8.RuneError && !strings.HasPrefix(text.Data[i:], "\uFFFD"):
-			c.Errorf(text.Span(i, i+1), "control-character", "the byte 0x%02X is not UTF-8, so cloud-init never stores this script", text.Data[i]).
-				Hintf("save the script as UTF-8")
-			return
-		case unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\f\a\x1b", r):
+		if unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\f\a\x1b", r) {
 			c.Warnf(text.Span(i, i+utf8.RuneLen(r)), "control-character", "the script holds the control character %U", r).
 				Hintf("remove it, or produce it with printf")
 			return

@@ -1,0 +1,83 @@
+package rules_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/userdata/userdata/internal/cli"
+	"github.com/userdata/userdata/internal/rules"
+	"github.com/userdata/userdata/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/rules.md")
+
+// runExample returns the diagnostics that a rule's example prints.
+func runExample(t *testing.T, rule rules.Rule) string {
+	files := map[string]string{}
+	for _, f := range rule.Files {
+		name, escaped := strings.CutSuffix(f.Name, " (escaped)")
+		files[name] = f.Content
+		if escaped {
+			var err error
+			if files[name], err = strconv.Unquote(strings.TrimSpace(f.Content)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	t.Chdir(testenv.WriteFiles(t, files))
+	var stdout, stderr bytes.Buffer
+	args := strings.Fields(rule.Command)[1:]
+	cli.Run(args, nil, &stdout, &stderr)
+	if args[0] == "validate" {
+		return stdout.String()
+	}
+	return stderr.String()
+}
+
+func TestExamples(t *testing.T) {
+	for _, rule := range rules.All() {
+		t.Run(rule.Name, func(t *testing.T) {
+			output := runExample(t, rule)
+			t.Log("\n" + output)
+			if !strings.Contains(output, "["+rule.Name+"]") {
+				t.Error("the example does not break the rule")
+			}
+		})
+	}
+}
+
+const preface = `# Rules
+
+Every diagnostic names its rule. ` + "`userdata explain RULE`" + ` describes one, and [Checking](validate.md) says how to silence one.
+
+<!-- Made from internal/rules/catalog by: go test ./internal/rules -update -->
+`
+
+func TestDocs(t *testing.T) {
+	page, topic := preface, ""
+	for _, rule := range rules.All() {
+		if rule.Topic != topic {
+			topic = rule.Topic
+			page += "\n## " + topic + "\n"
+		}
+		page += fmt.Sprintf("\n### %s\n\n%s\n\n```console\n", rule.Name, rule.Explanation)
+		for _, f := range rule.Files {
+			page += "$ cat " + strings.Replace(f.Name, " (escaped)", "  # shown with escapes", 1) + "\n" + f.Content
+		}
+		page += "$ " + rule.Command + "\n" + runExample(t, rule) + "```\n"
+	}
+	path := testenv.Root("docs", "rules.md")
+	if *update {
+		if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if testenv.ReadFile(t, path) != page {
+		t.Error("docs/rules.md is out of date; run: go test ./internal/rules -update")
+	}
+}
