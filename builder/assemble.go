@@ -34,27 +34,56 @@ func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, s
 	for _, p := range host.Parts {
 		work.addPart(p)
 	}
-	if a.format == FormatTerraform {
-		work.doubts.Add(work.doc.Merge())
-	} else {
+	if a.format != FormatTerraform {
 		work.nameParts()
 		work.planMerge()
 	}
-	if a.validate {
-		work.doubts.Add(lint.Check(work.doc, a.lint))
-	}
 	userData := work.encode()
+	checked := work.expanded()
 	if a.validate {
-		work.faults.Add(work.doubts)
+		work.doubts.Add(lint.Check(checked, a.lint))
+		if userData != nil {
+			work.doubts.Add(lint.CheckPlatform(a.platform, userData, host.Parts[0].At.Resolve().Text.All()))
+		}
+		if host.NetworkConfig != nil {
+			work.doubts.Add(lint.CheckNetwork(host.NetworkConfig, a.lint))
+		}
+		work.faults.Add(a.ignorer.Filter(work.doubts))
 	}
-	return work.doc, userData, work.faults
+	return checked, userData, work.faults
+}
+
+// expanded returns the document as cloud-init will see it, with what can be known
+// of the parts that go out unread: archives, includes and jinja templates.
+func (a *assembly) expanded() *document.Document {
+	opaque := func(p document.Part) bool { return !isParsed(p.Type) && !payload.IsScript(p.Type) }
+	if a.format != FormatTerraform && !slices.ContainsFunc(a.doc.Parts, opaque) {
+		return a.doc
+	}
+	doc := &document.Document{Incomplete: a.doc.Incomplete}
+	for _, p := range a.doc.Parts {
+		parts := []document.Part{p}
+		if opaque(p) {
+			var findings source.Findings
+			parts, findings = document.Expand(p.Part)
+			a.doubts.Add(findings)
+		}
+		doc.Parts = append(doc.Parts, parts...)
+	}
+	doc.Incomplete = doc.Incomplete || slices.ContainsFunc(doc.Parts, func(p document.Part) bool { return p.Broken() || isInclude(p.Type) })
+	a.doubts.Add(doc.Merge())
+	return doc
+}
+
+func isInclude(contentType string) bool {
+	return contentType == payload.Include || contentType == payload.IncludeOnce
 }
 
 // nameParts gives default filenames that sort in part order, before "runcmd".
 func (a *assembly) nameParts() {
 	// cloud-init numbers the parts that these bring in, and could repeat our names.
 	if slices.ContainsFunc(a.doc.Parts, func(p document.Part) bool {
-		return p.Type == payload.Include || p.Type == payload.IncludeOnce || p.Type == payload.Archive
+		return isInclude(p.Type) || p.Type == payload.Archive
 	}) {
 		return
 	}

@@ -1,12 +1,14 @@
 package builder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/lint"
 	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/report"
 	"github.com/userdata/userdata/internal/source"
@@ -39,21 +41,23 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	hosts := make([]Host, len(keys))
-	findings := make([]source.Findings, len(keys))
+	built := make([]builtHost, len(keys))
 	err = parallel.Each(ctx, len(keys), func(i int) error {
-		hosts[i], findings[i] = m.buildHost(keys[i])
-		for j, f := range findings[i] {
-			findings[i][j].At = f.At.Resolve() // Lets go of the host's rendered text.
-		}
+		built[i] = m.buildHost(keys[i])
 		return nil
 	})
 	if err != nil {
 		return Result{}, err
 	}
 	collector := report.Collector{Secrets: m.secrets}
+	hosts := make([]Host, len(keys))
+	var fleet lint.Fleet
 	for i, key := range keys {
-		collector.Add(key, findings[i])
+		hosts[i] = built[i].Host
+		collector.Add(key, built[i].findings)
+		if built[i].network != nil && m.assembler.validate {
+			collector.Add(key, m.assembler.ignorer.Filter(fleet.Add(key, built[i].network)))
+		}
 	}
 	result := Result{Diagnostics: collector.Diagnostics()}
 	if !result.Diagnostics.HasErrors() {
@@ -83,23 +87,31 @@ func (m *Manifest) pick(keys []string) ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(keys))), nil
 }
 
-func (m *Manifest) buildHost(key string) (Host, source.Findings) {
+type builtHost struct {
+	Host
+	findings source.Findings
+	// network is kept to compare hosts with one another.
+	network *yamldoc.Node
+}
+
+func (m *Manifest) buildHost(key string) builtHost {
 	evaluated, findings := m.source.Host(key)
+	findings = m.assembler.ignorer.FilterWarnings(findings)
 	if evaluated == nil {
-		return Host{}, findings
+		return builtHost{findings: findings}
 	}
 	doc, userData, more := m.assembler.assemble(evaluated)
 	findings.Add(more)
+	for i, f := range findings {
+		findings[i].At = f.At.Resolve() // Lets go of the host's rendered text.
+	}
 	host := Host{
-		Name:          evaluated.Name.Value,
+		Name:          cmp.Or(evaluated.Name.Value, doc.Merged.Config.Get("hostname").Str()),
 		UserData:      userData,
 		MetaData:      emitOptional(evaluated.MetaData),
 		NetworkConfig: emitOptional(evaluated.NetworkConfig),
 	}
-	if host.Name == "" {
-		host.Name = doc.Merged.Config.Get("hostname").Str()
-	}
-	return host, findings
+	return builtHost{host, findings, evaluated.NetworkConfig}
 }
 
 func emitOptional(n *yamldoc.Node) []byte {

@@ -3,7 +3,6 @@ package builder
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,10 +51,7 @@ func Load(path string, opts Options) (*Manifest, diag.List, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, errors.Unwrap(err))
 	}
-	load := manifest.Options{Environ: opts.Environ, VarFiles: opts.VarFiles, Format: string(opts.Format), Secrets: new(secret.Set)}
-	for _, name := range slices.Sorted(maps.Keys(opts.Vars)) {
-		load.Vars = append(load.Vars, name+"="+opts.Vars[name])
-	}
+	load := manifest.Options{Environ: opts.Environ, VarFiles: opts.VarFiles, Vars: opts.Vars, Format: string(opts.Format), Secrets: new(secret.Set)}
 	loaded, findings := manifest.Load(path, load)
 	if loaded == nil {
 		return nil, report.Diagnostics(findings, load.Secrets), nil
@@ -65,7 +61,7 @@ func Load(path string, opts Options) (*Manifest, diag.List, error) {
 	if r.err != nil {
 		return nil, nil, r.err
 	}
-	list := report.Diagnostics(r.findings, load.Secrets)
+	list := report.Diagnostics(s.ignorer.FilterWarnings(r.findings), load.Secrets)
 	if list.HasErrors() {
 		return nil, list, nil
 	}

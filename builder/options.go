@@ -2,6 +2,7 @@ package builder
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,10 @@ import (
 	"github.com/userdata/userdata/internal/lint"
 	"github.com/userdata/userdata/internal/manifest"
 	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/report"
+	"github.com/userdata/userdata/internal/rules"
 	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/suggest"
 	"github.com/userdata/userdata/schema"
 )
 
@@ -44,7 +48,17 @@ type Encoding struct {
 type Checks struct {
 	// Schema replaces the built-in schema.
 	Schema *schema.Schema
+	// CloudInit is a release, such as "24.4", or an image name, such as
+	// "debian-12". The default is the newest release known.
+	CloudInit string
+	// Platform adds the size limit and encodings of one of the [Platforms].
+	Platform string
+	// Ignore names rules to silence. An error that leaves nothing to write stays.
+	Ignore []string
 }
+
+// Platforms returns the names that [Checks] takes as its Platform.
+func Platforms() []string { return lint.Platforms() }
 
 // settings is the outcome of options, manifest and defaults.
 type settings struct {
@@ -54,6 +68,8 @@ type settings struct {
 	layout       Layout
 	validate     bool
 	lint         lint.Options
+	platform     string
+	ignorer      *report.Ignorer
 }
 
 // A resolver picks each setting. A bad option is the caller's error, and a bad
@@ -91,6 +107,16 @@ func oneOf[T ~string](allowed ...T) func(string) error {
 	}
 }
 
+func checkRuleName(name string) error {
+	if _, ok := rules.Find(name); ok {
+		return nil
+	}
+	if meant := suggest.Closest(name, rules.Names()); meant != "" {
+		return fmt.Errorf("did you mean %s?", meant)
+	}
+	return errors.New("there is no such rule")
+}
+
 func (r *resolver) settings(opts Options, m *manifest.Manifest) settings {
 	out, off := m.Output, false
 	s := settings{
@@ -100,9 +126,18 @@ func (r *resolver) settings(opts Options, m *manifest.Manifest) settings {
 		gzip:     *cmp.Or(opts.Gzip, out.Gzip, &off),
 		base64:   *cmp.Or(opts.Base64, out.Base64, &off),
 		validate: !opts.NoValidate,
-		lint:     lint.Options{Schema: cmp.Or(opts.Schema, schema.CloudConfig())},
+		platform: r.pick("platform", opts.Platform, out.Platform, "", oneOf(Platforms()...)),
+		ignorer:  &report.Ignorer{Rules: opts.Ignore},
 	}
+	r.pick("cloud_init", opts.CloudInit, m.CloudInit, "", func(name string) (err error) {
+		s.lint.Target, err = schema.ParseTarget(name)
+		return err
+	})
+	s.lint.Schema = cmp.Or(opts.Schema, schema.CloudConfig()).For(s.lint.Target)
 	s.lint.Built = s.format != FormatTerraform
+	for _, name := range opts.Ignore {
+		r.pick("an ignored rule", name, manifest.Setting{}, "", checkRuleName)
+	}
 	if s.format == FormatTerraform && s.gzip && r.err == nil {
 		r.err = payload.CheckTerraformGzip()
 	}

@@ -17,7 +17,7 @@ func (a *assembly) singleConfig() []byte {
 		switch {
 		case payload.IsScript(p.Type):
 			scripts = append(scripts, scriptFile(p.Part, i))
-		case p.Type != payload.CloudConfig && p.Type != payload.JSONPatch && p.Type != payload.Plain:
+		case !isParsed(p.Type) && p.Type != payload.Plain:
 			a.faults.Errorf(p.At, "format-unsupported", "a single cloud-config cannot hold a part of type %s", p.Type).
 				Hintf("use the format mime")
 		}

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -15,21 +17,25 @@ import (
 
 // checkFlags are the flags that every checking command takes.
 type checkFlags struct {
+	given      builder.Checks
 	schemaFile string
 	format     string
 	strict     bool
 }
 
 func (f *checkFlags) define(flags *pflag.FlagSet) {
+	flags.StringVar(&f.given.CloudInit, "cloud-init", "", "check for this `RELEASE` (24.4) or image (debian-12, ubuntu-24.04, rhel-9)")
+	flags.StringVar(&f.given.Platform, "platform", "", "check size and encoding for this `PLATFORM`: "+strings.Join(builder.Platforms(), ", "))
 	flags.StringVar(&f.schemaFile, "schema", "", "check against this official cloud-init schema `FILE`, not the built-in one")
-	flags.StringVar(&f.format, "report", "text", "print diagnostics in this `FORMAT`: text or json")
+	flags.StringSliceVar(&f.given.Ignore, "ignore", nil, "silence this `RULE` (repeatable)")
 	flags.BoolVar(&f.strict, "strict", false, "fail on warnings too")
+	flags.StringVar(&f.format, "report", "text", "print diagnostics in this `FORMAT`: "+strings.Join(report.Formats(), ", "))
 }
 
 func (f *checkFlags) checks() (builder.Checks, error) {
-	var checks builder.Checks
-	if f.format != "text" && f.format != "json" {
-		return checks, usagef("--report cannot be %q: choose from text, json", f.format)
+	checks := f.given
+	if !slices.Contains(report.Formats(), f.format) {
+		return checks, usagef("--report cannot be %q: choose from %s", f.format, strings.Join(report.Formats(), ", "))
 	}
 	if f.schemaFile == "" {
 		return checks, nil
@@ -50,12 +56,7 @@ func (f *checkFlags) forPeople() bool { return f.format == "text" }
 
 // report prints the diagnostics, and returns errFaults if they fail the run.
 func (f *checkFlags) report(w io.Writer, list diag.List) error {
-	var err error
-	if f.forPeople() {
-		err = report.Text(w, list, useColour(w))
-	} else {
-		err = report.JSON(w, list)
-	}
+	err := report.Write(w, list, report.Options{Format: f.format, Colour: useColour(w), Version: version()})
 	if err == nil && (list.HasErrors() || f.strict && list.Count(diag.Warning) > 0) {
 		err = errFaults
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -51,7 +52,7 @@ type command struct {
 }
 
 func commands() []command {
-	return []command{initCommand(), buildCommand(), validateCommand()}
+	return []command{initCommand(), buildCommand(), validateCommand(), explainCommand()}
 }
 
 // Run runs the command line args, without the program's name, and returns the
@@ -73,7 +74,9 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintf(stderr, "userdata: %s\n", report.Visible(err.Error()))
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		con.tell("userdata: %s", line)
+	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		topic := "userdata"
 		if cmd, err := findCommand(args[0]); err == nil {

@@ -25,8 +25,8 @@ type Options struct {
 	Environ []string
 	// VarFiles are paths relative to the working directory.
 	VarFiles []string
-	// Vars are name=value.
-	Vars []string
+	// Vars are the texts given with --var.
+	Vars map[string]string
 	// Values are already typed.
 	Values map[string]*yamldoc.Node
 	// Format overrides output.format, which decides whether files are read exactly.

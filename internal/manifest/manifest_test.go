@@ -130,7 +130,7 @@ func TestEvaluation(t *testing.T) {
 }
 
 func TestExample(t *testing.T) {
-	web := mustEvaluate(t, "testdata/example", Options{Vars: []string{"token=abc"}})[1]
+	web := mustEvaluate(t, "testdata/example", Options{Vars: map[string]string{"token": "abc"}})[1]
 	got := fmt.Sprint(web.Name.Value, " ", web.Proxmox.VMID.Value, " ", web.Parts[4].Run.Value, " ", contents(t, web))
 	want := `web1 101 per-boot "#cloud-config\ntimezone: UTC\n" {"fqdn":"web1.example.org","package_upgrade":false,"packages":["curl"],` +
 		`"runcmd":["echo \"${HOME:-/root}\""],"write_files":[{"content":"certificate of web1\n","path":"/etc/ssl/site.pem"},` +

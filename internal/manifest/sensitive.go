@@ -33,8 +33,7 @@ func (l *loader) findSecrets(root *yamldoc.Node, faulty bool) {
 		l.addRawSecrets(l.File.Data)
 	}
 	texts := environment(l.opts.Environ)
-	for _, flag := range l.opts.Vars {
-		name, text, _ := strings.Cut(flag, "=")
+	for name, text := range l.opts.Vars {
 		texts = append(texts, assignment{name: name, text: text})
 	}
 	for _, a := range texts {

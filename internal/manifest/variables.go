@@ -98,10 +98,8 @@ func (l *loader) assign(name string, value *yamldoc.Node) {
 
 func (l *loader) readFlags() {
 	at := source.File("--var", "").All()
-	for i, flag := range l.opts.Vars {
-		switch name, text, ok := strings.Cut(flag, "="); {
-		case !ok || name == "":
-			l.findings.Errorf(at, "variable-syntax", "--var number %d is not name=value", i+1).Hintf("write --var name=value, with no space around the =")
+	for _, name := range slices.Sorted(maps.Keys(l.opts.Vars)) {
+		switch text := l.opts.Vars[name]; {
 		case l.variables[name] != nil:
 			l.assignText(assignment{name, text, at})
 		case !l.failed[unreadVars]:

@@ -23,7 +23,7 @@ func TestPrecedence(t *testing.T) {
 		{func() { opts.VarFiles = []string{"a.yml"} }, `"no"`},
 		{func() { opts.VarFiles = []string{"a.yml", "b.json"} }, `"json"`},
 		{func() { opts.VarFiles = []string{"b.json", "c.tfvars"} }, `["hcl"]`},
-		{func() { opts.Vars = []string{"v=1", "v=2"} }, `"2"`},
+		{func() { opts.Vars = map[string]string{"v": "2"} }, `"2"`},
 		{func() { opts.Values = map[string]*yamldoc.Node{"v": yamldoc.NewBool(true, source.Span{})} }, `true`},
 	} {
 		step.add()
@@ -41,7 +41,7 @@ func TestTextTakesTheTypeOfTheDefault(t *testing.T) {
 		{"false", "yes", ""}, {"1", "one", ""}, {"[]", "a,b", ""}, {"[]", "", ""}, {"{}", "{a = b}", ""},
 	} {
 		inFolder(t, showsV+c.initial, nil)
-		opts := Options{Vars: []string{"v=" + c.text}}
+		opts := Options{Vars: map[string]string{"v": c.text}}
 		if c.want == "" {
 			_, findings := evaluate(".", opts)
 			expect(t, findings, "--var variable-type", "write")
@@ -54,8 +54,7 @@ func TestTextTakesTheTypeOfTheDefault(t *testing.T) {
 func TestVariableFaults(t *testing.T) {
 	inFolder(t, showsV+"1", files{"extra.yaml": "v: 2\nw: 3", "list.yaml": "- a"})
 	for want, opts := range map[string]Options{
-		"--var variable-undeclared":          {Vars: []string{"w=1"}},
-		"--var variable-syntax":              {Vars: []string{"v"}},
+		"--var variable-undeclared":          {Vars: map[string]string{"w": "1"}},
 		"USERDATA_VAR_v variable-type":       {Environ: []string{"USERDATA_VAR_v=x"}},
 		"extra.yaml:2:1 variable-undeclared": {VarFiles: []string{"extra.yaml"}},
 		"list.yaml:1:1 variable-type":        {VarFiles: []string{"list.yaml"}},
@@ -71,7 +70,7 @@ func TestVariableFaults(t *testing.T) {
 
 func TestEverySourceOfASecretIsRegistered(t *testing.T) {
 	inFolder(t, showsV+"[alpha]\nsensitive: [v]\nfault: 1", files{"f.json": `{"v": {"k": ["bravo", 1234]}}`})
-	opts := Options{Environ: []string{`USERDATA_VAR_v=["charlie"]`}, VarFiles: []string{"f.json"}, Vars: []string{"v=[delta"}, Secrets: &secret.Set{}}
+	opts := Options{Environ: []string{`USERDATA_VAR_v=["charlie"]`}, VarFiles: []string{"f.json"}, Vars: map[string]string{"v": "[delta"}, Secrets: &secret.Set{}}
 	Load(".", opts)
 	for _, value := range []string{"alpha", "bravo", "1234", "charlie", "delta"} {
 		if !opts.Secrets.In(value) {

@@ -94,16 +94,17 @@ func (p *place) folded() []*fault {
 // Diagnostics returns everything that was added, in the order of position.
 func (c *Collector) Diagnostics() diag.List {
 	var list diag.List
+	m := masker{declared: c.Secrets}
 	for _, p := range c.places {
 		for _, f := range p.folded() {
-			list = append(list, c.diagnostic(f))
+			list = append(list, m.diagnostic(f))
 		}
 	}
 	list.Sort()
 	return list
 }
 
-func (c *Collector) diagnostic(f *fault) diag.Diagnostic {
+func (m *masker) diagnostic(f *fault) diag.Diagnostic {
 	message := f.Message
 	if label := f.At.Encoded(); label != "" && f.At.HasLine() {
 		message += fmt.Sprintf(" (line %d of %s)", f.At.Text.Line(f.At.Start), label)
@@ -112,10 +113,10 @@ func (c *Collector) diagnostic(f *fault) diag.Diagnostic {
 		Position: f.At.Position(),
 		Severity: f.Severity,
 		Rule:     f.Rule,
-		Message:  c.Secrets.Mask(message + hostCount(f.hosts)),
-		Hint:     c.Secrets.Mask(f.Hint),
-		Path:     c.Secrets.Mask(f.Path),
-		Excerpt:  excerpt(f.At, c.Secrets),
+		Message:  m.mask(message+hostCount(f.hosts), f.At),
+		Hint:     m.mask(f.Hint, f.At),
+		Path:     m.mask(f.Path, f.At),
+		Excerpt:  m.excerpt(f.At),
 	}
 }
 

@@ -10,16 +10,16 @@ import (
 
 // excerpt returns the line on which a resolved span starts. It masks before it
 // clips, so that clipping cannot make a secret unrecognisable.
-func excerpt(at source.Span, secrets *secret.Set) diag.Excerpt {
+func (m *masker) excerpt(at source.Span) diag.Excerpt {
 	if !at.HasLine() {
 		return diag.Excerpt{}
 	}
 	line := at.Text.LineAt(at.Start)
 	text := line.String()
-	if text == "" || !source.IsText(text) {
+	if text == "" || len(text) > context || !source.IsText(text) {
 		return diag.Excerpt{}
 	}
-	hidden := secrets.Find(text)
+	hidden := m.inLine(line)
 	return clip(diag.Excerpt{
 		Line:  at.Text.Line(at.Start),
 		Text:  secret.Replace(text, hidden),

@@ -7,8 +7,8 @@ import (
 	"github.com/userdata/userdata/diag"
 )
 
-// JSON prints {"diagnostics": [...]}. The list is never null.
-func JSON(w io.Writer, list diag.List) error {
+// writeJSONReport prints {"diagnostics": [...]}. The list is never null.
+func writeJSONReport(w io.Writer, list diag.List) error {
 	return WriteJSON(w, struct {
 		Diagnostics diag.List `json:"diagnostics"`
 	}{append(diag.List{}, list...)})

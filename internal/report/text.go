@@ -22,8 +22,8 @@ const (
 
 var severityColour = map[diag.Severity]string{diag.Error: red, diag.Warning: yellow, diag.Note: cyan}
 
-// Text prints diagnostics for a person, each with its source line and hint.
-func Text(w io.Writer, list diag.List, colour bool) error {
+// writeText prints diagnostics for a person, each with its source line and hint.
+func writeText(w io.Writer, list diag.List, colour bool) error {
 	paint := func(code, text string) string {
 		if !colour {
 			return text

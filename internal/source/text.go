@@ -156,3 +156,12 @@ func (s Span) Position() diag.Position {
 	before := s.Text.Data[s.Text.LineAt(s.Start).Start:s.Start]
 	return diag.Position{File: s.Text.name, Line: s.Text.Line(s.Start), Column: utf8.RuneCountInString(before) + 1}
 }
+
+// Container returns where the [Decoded] text that the span resolves to lies, and
+// the zero Span for a span in a file.
+func (s Span) Container() Span {
+	if s = s.Resolve(); s.IsZero() {
+		return Span{}
+	}
+	return s.Text.container
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/userdata/userdata/internal/source"
+)
+
+// An input is a file to read. found marks one that the user did not name.
+type input struct {
+	path  string
+	found bool
+}
+
+// largestFound keeps a search from reading disk images.
+const largestFound = 16 << 20
+
+// listInputs replaces each folder by the files under it, and drops repeats. A path
+// that cannot be read stays, so that reading it gives the error.
+func listInputs(args []string) []input {
+	var inputs []input
+	seen := map[string]bool{}
+	add := func(path string, found bool) {
+		if !seen[filepath.Clean(path)] {
+			seen[filepath.Clean(path)] = true
+			inputs = append(inputs, input{path, found})
+		}
+	}
+	for _, arg := range args {
+		if info, err := os.Stat(arg); arg == "-" || err != nil || !info.IsDir() {
+			add(arg, false)
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(arg), ".", func(name string, entry fs.DirEntry, err error) error {
+			path := filepath.Join(arg, name)
+			switch {
+			case err != nil:
+				add(path, false)
+			case entry.IsDir():
+				if name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
+					return fs.SkipDir
+				}
+			default:
+				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= largestFound {
+					add(path, true)
+				}
+			}
+			return nil
+		})
+	}
+	return inputs
+}
+
+// read returns a file, or standard input for "-", with its name for messages.
+func (con console) read(path string) (name, data string, err error) {
+	if path != "-" {
+		data, err = source.ReadFile(path)
+		return path, data, err
+	}
+	raw, err := io.ReadAll(con.stdin)
+	if err != nil {
+		err = fmt.Errorf("cannot read standard input: %w", err)
+	}
+	return "<stdin>", string(raw), err
+}
