@@ -1,0 +1,223 @@
+// Package nocloud writes the disk image that cloud-init's NoCloud datasource reads.
+package nocloud
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// File is one file at the root of an image.
+type File struct {
+	Name string
+	Data []byte
+}
+
+const (
+	label      = "cidata"
+	sectorSize = 2048
+	maxName    = 30
+	nameChars  = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_."
+
+	// firstDescriptor is the first sector after the system area.
+	firstDescriptor = 16
+	// padding is the number of empty sectors at the end. Linux reads ahead of the
+	// last file, and on a CD fails if that passes the end of the medium.
+	padding = 150
+)
+
+// ISO returns an ISO 9660 image with Joliet names, labelled "cidata", that holds
+// files at its root. Its bytes depend on the files alone, not on their order.
+//
+// A name has up to 30 ASCII letters, digits, hyphens, underscores and dots, does
+// not end in a dot, and differs from the others by more than case.
+func ISO(files []File) ([]byte, error) {
+	if err := checkNames(files); err != nil {
+		return nil, err
+	}
+	files = slices.SortedFunc(slices.Values(files), func(a, b File) int { return compareNames(a.Name, b.Name) })
+	entries := make([]entry, len(files))
+	for i, f := range files {
+		entries[i] = entry{name: f.Name, extent: extent{size: len(f.Data)}}
+	}
+
+	trees := []*tree{{}, {joliet: true}}
+	terminator := firstDescriptor + len(trees)
+	next := terminator + 1
+	allocate := func(size int) extent {
+		e := extent{next, size}
+		next += (size + sectorSize - 1) / sectorSize
+		return e
+	}
+	for _, t := range trees {
+		t.littleTable, t.bigTable = allocate(pathTableSize), allocate(pathTableSize)
+	}
+	for _, t := range trees {
+		// A directory's size does not depend on where its files lie.
+		t.root = allocate(len(t.directory(entries)))
+	}
+	for i, e := range entries {
+		if uint64(e.size) > math.MaxUint32 {
+			return nil, fmt.Errorf("%s is too large for an ISO image", e.name)
+		}
+		entries[i].extent = allocate(e.size)
+	}
+
+	sectors := next + padding
+	image := make([]byte, sectors*sectorSize)
+	put := func(sector int, data []byte) { copy(image[sector*sectorSize:], data) }
+	for i, t := range trees {
+		put(firstDescriptor+i, t.descriptor(sectors))
+		put(t.littleTable.sector, t.pathTable(binary.LittleEndian))
+		put(t.bigTable.sector, t.pathTable(binary.BigEndian))
+		put(t.root.sector, t.directory(entries))
+	}
+	put(terminator, []byte("\xff"+signature))
+	for i, e := range entries {
+		put(e.sector, files[i].Data)
+	}
+	return image, nil
+}
+
+func checkNames(files []File) error {
+	seen := make(map[string]bool, len(files))
+	for _, f := range files {
+		if f.Name == "" || len(f.Name) > maxName || strings.Trim(f.Name, nameChars) != "" || strings.HasSuffix(f.Name, ".") {
+			return fmt.Errorf("%q cannot name a file in an ISO image", f.Name)
+		}
+		upper := strings.ToUpper(f.Name)
+		if seen[upper] {
+			return fmt.Errorf("two files in the ISO image are named %q, ignoring case", strings.ToLower(upper))
+		}
+		seen[upper] = true
+	}
+	return nil
+}
+
+// compareNames gives the order of a directory: by stem, then by extension.
+func compareNames(a, b string) int {
+	stemA, _, _ := strings.Cut(a, ".")
+	stemB, _, _ := strings.Cut(b, ".")
+	return cmp.Or(strings.Compare(stemA, stemB), strings.Compare(a, b))
+}
+
+// extent is a run of bytes that starts at a sector.
+type extent struct{ sector, size int }
+
+type entry struct {
+	name string
+	extent
+}
+
+// tree is one of the image's two listings of the same files: ISO 9660's own, in
+// upper case, or Joliet's, which keeps names as they are.
+type tree struct {
+	joliet                      bool
+	root, littleTable, bigTable extent
+}
+
+const (
+	signature     = "CD001\x01"
+	pathTableSize = 10
+	directoryFlag = 2
+	selfName      = "\x00"
+	parentName    = "\x01"
+)
+
+// encode returns ASCII text in the tree's character set.
+func (t *tree) encode(text string) []byte {
+	if !t.joliet {
+		return []byte(text)
+	}
+	var ucs2 []byte
+	for _, c := range []byte(text) {
+		ucs2 = append(ucs2, 0, c)
+	}
+	return ucs2
+}
+
+// descriptor returns the volume descriptor (ECMA-119, 8.4 and 8.5).
+func (t *tree) descriptor(sectors int) []byte {
+	d := make([]byte, sectorSize)
+	text := func(from, to int, s string) { copy(d[from:to], t.encode(s+strings.Repeat(" ", to-from))) }
+	copy(d, "\x01"+signature)
+	if t.joliet {
+		d[0] = 2
+		copy(d[88:], "%/E") // UCS-2, level 3
+	}
+	text(8, 40, "") // system
+	text(40, 72, label)
+	copy(d[80:], both32(sectors))
+	copy(d[120:], both16(1)) // volumes in the set
+	copy(d[124:], both16(1)) // this volume's number
+	copy(d[128:], both16(sectorSize))
+	copy(d[132:], both32(pathTableSize))
+	binary.LittleEndian.PutUint32(d[140:], uint32(t.littleTable.sector))
+	binary.BigEndian.PutUint32(d[148:], uint32(t.bigTable.sector))
+	copy(d[156:], record([]byte(selfName), t.root, directoryFlag))
+	text(190, 702, "") // set, publisher, preparer and application
+	for at := 702; at < 813; at += 37 {
+		text(at, at+37, "") // copyright, abstract and bibliography
+	}
+	copy(d[813:], bytes.Repeat([]byte("0000000000000000\x00"), 4)) // four dates, all "not specified"
+	d[881] = 1                                                     // file structure version
+	return d
+}
+
+// pathTable returns a table of the only directory, which is its own parent (9.4).
+func (t *tree) pathTable(order binary.ByteOrder) []byte {
+	table := make([]byte, pathTableSize)
+	table[0] = byte(len(selfName))
+	order.PutUint32(table[2:], uint32(t.root.sector))
+	order.PutUint16(table[6:], 1)
+	return table
+}
+
+// directory returns the root directory, in whole sectors.
+func (t *tree) directory(entries []entry) []byte {
+	entries = slices.Clone(entries)
+	if !t.joliet {
+		for i := range entries {
+			entries[i].name = strings.ToUpper(entries[i].name)
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return compareNames(a.name, b.name) })
+
+	dir := slices.Concat(record([]byte(selfName), t.root, directoryFlag), record([]byte(parentName), t.root, directoryFlag))
+	room := func() int { return -len(dir) & (sectorSize - 1) }
+	for _, e := range entries {
+		r := record(t.encode(e.name), e.extent, 0)
+		if len(r) > room() { // A record may not cross into the next sector.
+			dir = append(dir, make([]byte, room())...)
+		}
+		dir = append(dir, r...)
+	}
+	return append(dir, make([]byte, room())...)
+}
+
+// record returns a directory record (9.1), dated 1 January 1970.
+func record(name []byte, e extent, flags byte) []byte {
+	r := make([]byte, (33+len(name)+1)&^1)
+	r[0] = byte(len(r))
+	copy(r[2:], both32(e.sector))
+	copy(r[10:], both32(e.size))
+	copy(r[18:], []byte{70, 1, 1})
+	r[25] = flags
+	copy(r[28:], both16(1)) // volume number
+	r[32] = byte(len(name))
+	copy(r[33:], name)
+	return r
+}
+
+// both16 and both32 write a number twice, little-endian and then big-endian.
+func both16(n int) []byte {
+	return binary.BigEndian.AppendUint16(binary.LittleEndian.AppendUint16(nil, uint16(n)), uint16(n))
+}
+
+func both32(n int) []byte {
+	return binary.BigEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, uint32(n)), uint32(n))
+}
