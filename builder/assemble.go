@@ -34,6 +34,9 @@ func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, s
 	for _, p := range host.Parts {
 		work.addPart(p)
 	}
+	if a.layout == LayoutProxmox && !a.vendor {
+		work.supplyHostname(host)
+	}
 	if a.format != FormatTerraform {
 		work.nameParts()
 		work.planMerge()
@@ -42,9 +45,8 @@ func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, s
 	checked := work.expanded()
 	if a.validate {
 		work.doubts.Add(lint.Check(checked, a.lint))
-		if userData != nil {
-			work.doubts.Add(lint.CheckPlatform(a.platform, userData, host.Parts[0].At.Resolve().Text.All()))
-		}
+		work.doubts.Add(lint.CheckPlatform(a.platform, userData, a.origin))
+		work.doubts.Add(lint.CheckPlatform(a.layout.platform(), userData, a.origin))
 		if host.NetworkConfig != nil {
 			work.doubts.Add(lint.CheckNetwork(host.NetworkConfig, a.lint))
 		}

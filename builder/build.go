@@ -9,6 +9,7 @@ import (
 
 	"github.com/userdata/userdata/diag"
 	"github.com/userdata/userdata/internal/lint"
+	"github.com/userdata/userdata/internal/manifest"
 	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/report"
 	"github.com/userdata/userdata/internal/source"
@@ -22,8 +23,11 @@ type Host struct {
 	// hostname in its config. It is empty if there is none of them.
 	Name     string
 	UserData []byte
-	// MetaData and NetworkConfig are YAML, and nil if the manifest gives none.
+	// MetaData and NetworkConfig are YAML, and nil if the manifest gives none. A
+	// seed always has meta-data.
 	MetaData, NetworkConfig []byte
+	// Storage and VMID are from the manifest's proxmox section, and may be empty.
+	Storage, VMID string
 }
 
 // Result is the outcome of a build.
@@ -52,9 +56,13 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 	collector := report.Collector{Secrets: m.secrets}
 	hosts := make([]Host, len(keys))
 	var fleet lint.Fleet
+	ids := vmids{}
 	for i, key := range keys {
 		hosts[i] = built[i].Host
 		collector.Add(key, built[i].findings)
+		if m.Layout() == LayoutProxmox {
+			collector.Add(key, m.assembler.ignorer.Filter(ids.add(key, built[i].vmid)))
+		}
 		if built[i].network != nil && m.assembler.validate {
 			collector.Add(key, m.assembler.ignorer.Filter(fleet.Add(key, built[i].network)))
 		}
@@ -90,8 +98,9 @@ func (m *Manifest) pick(keys []string) ([]string, error) {
 type builtHost struct {
 	Host
 	findings source.Findings
-	// network is kept to compare hosts with one another.
+	// network and vmid are kept to compare hosts with one another.
 	network *yamldoc.Node
+	vmid    manifest.Setting
 }
 
 func (m *Manifest) buildHost(key string) builtHost {
@@ -102,16 +111,21 @@ func (m *Manifest) buildHost(key string) builtHost {
 	}
 	doc, userData, more := m.assembler.assemble(evaluated)
 	findings.Add(more)
-	for i, f := range findings {
-		findings[i].At = f.At.Resolve() // Lets go of the host's rendered text.
-	}
 	host := Host{
 		Name:          cmp.Or(evaluated.Name.Value, doc.Merged.Config.Get("hostname").Str()),
 		UserData:      userData,
-		MetaData:      emitOptional(evaluated.MetaData),
+		Storage:       evaluated.Proxmox.Storage.Value,
+		VMID:          evaluated.Proxmox.VMID.Value,
 		NetworkConfig: emitOptional(evaluated.NetworkConfig),
 	}
-	return builtHost{host, findings, evaluated.NetworkConfig}
+	host.MetaData = emitOptional(m.assembler.metaData(host.Name, evaluated, doc))
+	if m.Layout() == LayoutProxmox {
+		findings.Add(m.assembler.checkSnippets(host, evaluated, doc))
+	}
+	for i, f := range findings {
+		findings[i].At = f.At.Resolve() // Lets go of the host's rendered text.
+	}
+	return builtHost{host, findings, evaluated.NetworkConfig, evaluated.Proxmox.VMID}
 }
 
 func emitOptional(n *yamldoc.Node) []byte {

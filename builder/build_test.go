@@ -37,6 +37,8 @@ func TestConsulUnitIsLiteral(t *testing.T) {
 
 func TestExamplesBuildWithoutRemark(t *testing.T) {
 	manifests, _ := filepath.Glob(testenv.Root("examples", "*", "userdata.yaml"))
+	nested, _ := filepath.Glob(testenv.Root("examples", "*", "*", "userdata.yaml"))
+	manifests = append(manifests, nested...)
 	if len(manifests) == 0 {
 		t.Fatal("no examples")
 	}

@@ -42,7 +42,7 @@ func Encode(parts []Part, opts EncodeOptions) ([]byte, diag.List, error) {
 		return nil, nil, errors.New("user-data needs at least one part")
 	}
 	var r resolver
-	a := assembler{settings: r.settings(Options{Encoding: opts.Encoding, Checks: opts.Checks, NoValidate: opts.NoValidate}, &manifest.Manifest{})}
+	a := assembler{settings: r.settings(Options{Encoding: opts.Encoding, Checks: opts.Checks, NoValidate: opts.NoValidate}, &manifest.Manifest{File: source.File("user-data", "")})}
 	if r.err != nil {
 		return nil, nil, r.err
 	}

@@ -40,7 +40,11 @@ func ExampleManifest_Files() {
 	if err != nil || result.Diagnostics.HasErrors() {
 		log.Fatal(err, result.Diagnostics)
 	}
-	for _, file := range m.Files(result.Hosts) {
+	files, err := m.Files(result.Hosts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, file := range files {
 		fmt.Println(file.Path)
 	}
 	// Output:

@@ -1,5 +1,37 @@
 package builder
 
+import (
+	"path"
+
+	"github.com/userdata/userdata/internal/nocloud"
+	"github.com/userdata/userdata/internal/proxmox"
+)
+
+// Layout is how the results are arranged as files.
+type Layout string
+
+const (
+	// LayoutFile is one file of user-data for each host.
+	LayoutFile Layout = "file"
+	// LayoutSeed is a NoCloud folder for each host.
+	LayoutSeed Layout = "seed"
+	// LayoutISO is a NoCloud disk image for each host.
+	LayoutISO Layout = "iso"
+	// LayoutProxmox is the snippets for Proxmox's cicustom option.
+	LayoutProxmox Layout = "proxmox"
+)
+
+// platform returns the platform that the layout implies, or "".
+func (l Layout) platform() string {
+	switch l {
+	case LayoutSeed, LayoutISO:
+		return "nocloud"
+	case LayoutProxmox:
+		return "proxmox"
+	}
+	return ""
+}
+
 // File is one output of a build.
 type File struct {
 	// Path is slash-separated and relative to the output folder. It is empty if
@@ -8,14 +40,55 @@ type File struct {
 	Data []byte
 }
 
+// Layout returns the layout that the options and the manifest arrive at.
+func (m *Manifest) Layout() Layout { return m.assembler.layout }
+
 // Files arranges built hosts in the manifest's layout.
-func (m *Manifest) Files(hosts []Host) []File {
-	files := make([]File, len(hosts))
-	for i, host := range hosts {
-		files[i].Data = host.UserData
-		if m.source.Fleet {
-			files[i].Path = host.Name + ".userdata"
+func (m *Manifest) Files(hosts []Host) ([]File, error) {
+	var files []File
+	for _, host := range hosts {
+		inFleet := func(name string) string {
+			if m.source.Fleet {
+				return name
+			}
+			return ""
+		}
+		switch m.Layout() {
+		case LayoutFile:
+			files = append(files, File{inFleet(host.Name + ".userdata"), host.UserData})
+		case LayoutSeed:
+			for _, f := range host.Seed() {
+				files = append(files, File{path.Join(inFleet(host.Name), f.Path), f.Data})
+			}
+		case LayoutISO:
+			image, err := host.iso()
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, File{inFleet(host.Name + ".iso"), image})
+		case LayoutProxmox:
+			for _, s := range m.snippets(host) {
+				files = append(files, File{proxmox.Filename(host.Name, s.Kind), s.After})
+			}
 		}
 	}
+	return files, nil
+}
+
+// Seed returns the files of the host's NoCloud seed. Its meta-data has defaults
+// only if the host was built in [LayoutSeed] or [LayoutISO].
+func (h Host) Seed() []File {
+	files := []File{{"user-data", h.UserData}, {"meta-data", h.MetaData}}
+	if h.NetworkConfig != nil {
+		files = append(files, File{"network-config", h.NetworkConfig})
+	}
 	return files
+}
+
+func (h Host) iso() ([]byte, error) {
+	var files []nocloud.File
+	for _, f := range h.Seed() {
+		files = append(files, nocloud.File{Name: f.Path, Data: f.Data})
+	}
+	return nocloud.ISO(files)
 }

@@ -28,6 +28,9 @@ type Options struct {
 
 	Encoding
 	Layout Layout
+	// Vendor makes [LayoutProxmox] give vendor-data, which keeps the user and keys
+	// that are set in Proxmox.
+	Vendor bool
 	Checks
 	// NoValidate reports only the faults that leave nothing to write.
 	NoValidate bool
@@ -67,6 +70,9 @@ func Load(path string, opts Options) (*Manifest, diag.List, error) {
 	}
 	return &Manifest{source: loaded, assembler: &assembler{settings: s}, secrets: load.Secrets}, list, nil
 }
+
+// Mask hides the values of the sensitive variables in text.
+func (m *Manifest) Mask(text string) string { return m.secrets.Mask(text) }
 
 // Keys returns the sorted keys of for_each, and nil for a manifest without one.
 func (m *Manifest) Keys() []string {

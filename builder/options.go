@@ -29,12 +29,6 @@ const (
 	FormatTerraform Format = "terraform"
 )
 
-// Layout is how the results are arranged as files.
-type Layout string
-
-// LayoutFile is one file of user-data for each host.
-const LayoutFile Layout = "file"
-
 // Encoding says how user-data is written. What is left out comes from the
 // manifest's output section, and failing that is uncompressed [FormatMIME].
 type Encoding struct {
@@ -69,7 +63,10 @@ type settings struct {
 	validate     bool
 	lint         lint.Options
 	platform     string
-	ignorer      *report.Ignorer
+	vendor       bool
+	// origin is blamed for what has no place of its own.
+	origin  source.Span
+	ignorer *report.Ignorer
 }
 
 // A resolver picks each setting. A bad option is the caller's error, and a bad
@@ -122,10 +119,12 @@ func (r *resolver) settings(opts Options, m *manifest.Manifest) settings {
 	s := settings{
 		format:   Format(r.pick("format", string(opts.Format), out.Format, string(FormatMIME), oneOf(FormatMIME, FormatCloudConfig, FormatTerraform))),
 		boundary: r.pick("boundary", opts.Boundary, out.Boundary, payload.DefaultBoundary, payload.CheckBoundary),
-		layout:   Layout(r.pick("layout", string(opts.Layout), out.Layout, string(LayoutFile), oneOf(LayoutFile))),
+		layout:   Layout(r.pick("layout", string(opts.Layout), out.Layout, string(LayoutFile), oneOf(LayoutFile, LayoutSeed, LayoutISO, LayoutProxmox))),
 		gzip:     *cmp.Or(opts.Gzip, out.Gzip, &off),
 		base64:   *cmp.Or(opts.Base64, out.Base64, &off),
 		validate: !opts.NoValidate,
+		vendor:   opts.Vendor,
+		origin:   m.File.All(),
 		platform: r.pick("platform", opts.Platform, out.Platform, "", oneOf(Platforms()...)),
 		ignorer:  &report.Ignorer{Rules: opts.Ignore},
 	}
@@ -137,6 +136,13 @@ func (r *resolver) settings(opts Options, m *manifest.Manifest) settings {
 	s.lint.Built = s.format != FormatTerraform
 	for _, name := range opts.Ignore {
 		r.pick("an ignored rule", name, manifest.Setting{}, "", checkRuleName)
+	}
+	if s.vendor && s.layout != LayoutProxmox && r.err == nil {
+		r.err = errors.New("vendor-data is for the layout proxmox")
+	}
+	if s.base64 && s.layout != LayoutFile {
+		r.findings.Errorf(s.origin, "platform-encoding", "the layout %s cannot be base64: nothing would decode it", s.layout).
+			Hintf("leave out base64; gzip alone works")
 	}
 	if s.format == FormatTerraform && s.gzip && r.err == nil {
 		r.err = payload.CheckTerraformGzip()

@@ -34,13 +34,13 @@ type ValidateOptions struct {
 // is the file that diagnostics point at. Nothing is fetched or run.
 func Validate(name string, data []byte, opts ValidateOptions) (diag.List, error) {
 	var r resolver
-	s := r.settings(Options{Checks: opts.Checks}, &manifest.Manifest{})
+	text := source.File(name, string(data))
+	s := r.settings(Options{Checks: opts.Checks}, &manifest.Manifest{File: text})
 	kind := filetype.Type(r.pick("type", string(opts.Type), manifest.Setting{}, "", oneOf(UserData, NetworkConfig, Autoinstall)))
 	if r.err != nil {
 		return nil, r.err
 	}
 	s.lint.Built = false
-	text := source.File(name, string(data))
 	if kind == "" {
 		kind = filetype.Of(name, text.Data)
 	}
@@ -50,7 +50,7 @@ func Validate(name string, data []byte, opts ValidateOptions) (diag.List, error)
 		var doc *document.Document
 		doc, findings = document.Read(text)
 		findings.Add(lint.Check(doc, s.lint))
-		findings.Add(lint.CheckPlatform(s.platform, data, text.All()))
+		findings.Add(lint.CheckPlatform(s.platform, data, s.origin))
 	case filetype.Manifest:
 		findings.Errorf(text.All(), "start-line", "this is a manifest, not user-data").Hintf("check it with: userdata build %s", name)
 	default:

@@ -11,11 +11,12 @@ vars:
     consul-3: {ip: 192.0.2.13, vmid: 203}
 sensitive: [gossip_key]
 for_each: ${var.servers}
+output:
+  layout: proxmox # prints the qm line for each VM
 locals:
   peers: ${values(var.servers)[*].ip}
 parts:
   - cloud_config:
-      hostname: ${each.key}
       ssh_authorized_keys:
         - ${var.ssh_key}
       packages: [qemu-guest-agent]

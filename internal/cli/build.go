@@ -22,12 +22,15 @@ Flags win over the manifest's output section.`,
 userdata build --gzip --base64 -o user-data.b64
 userdata build cluster --var-file prod.tfvars -o out
 userdata build cluster --only web1 --format cloud-config
-userdata build cluster -o out --check`,
+userdata build cluster -o out --check
+userdata build cluster --layout proxmox -o /var/lib/vz/snippets
+userdata build --layout iso -o seed.iso`,
 		define: func(flags *pflag.FlagSet) action {
 			var b buildFlags
 			flags.StringVarP(&b.output, "output", "o", "", "write to this `PATH`: a file for one host, a folder for a fleet")
 			flags.BoolVar(&b.check, "check", false, "write nothing, and exit 1 if the files on disk differ")
-			flags.StringVar((*string)(&b.opts.Layout), "layout", "", "arrange the output in this `LAYOUT`: file")
+			flags.StringVar((*string)(&b.opts.Layout), "layout", "", "arrange the output in this `LAYOUT`: file (the default), seed, iso or proxmox")
+			flags.BoolVar(&b.opts.Vendor, "vendor", false, "for Proxmox, write vendor-data, which keeps the VM's own user and keys")
 			b.define(flags)
 			return b.run
 		},
@@ -55,29 +58,57 @@ func (b *buildFlags) run(ctx context.Context, con console, args []string) error 
 	if err != nil {
 		return err
 	}
-	if b.output == "" {
-		if len(hosts) > 1 {
-			return usagef("the manifest has %d hosts: name a folder with -o DIR, or pick one with --only KEY", len(hosts))
-		}
-		return con.printData(hosts[0].UserData)
+	built, err := m.Files(hosts)
+	if err != nil {
+		return err
 	}
-	var files []outfile.File
-	for _, f := range m.Files(hosts) {
-		files = append(files, outfile.File{Path: filepath.Join(b.output, f.Path), Data: f.Data})
-		if f.Path == "" {
-			// The user named this very file, so a link or a device is meant.
-			if info, err := os.Stat(b.output); err == nil && !info.Mode().IsRegular() && !info.IsDir() && !b.check {
-				return os.WriteFile(b.output, f.Data, 0o600)
-			}
-			if target, err := filepath.EvalSymlinks(b.output); err == nil {
-				files[0].Path = target
-			}
-		}
+	switch layout := m.Layout(); {
+	case b.output == "" && (layout == builder.LayoutSeed || layout == builder.LayoutProxmox):
+		return usagef("the layout %s writes several files: name a folder with -o DIR", layout)
+	case b.output == "" && len(hosts) > 1:
+		return usagef("the manifest has %d hosts: name a folder with -o DIR, or pick one with --only KEY", len(hosts))
+	case b.output == "":
+		return con.printData(built[0].Data)
+	case built[0].Path == "" && !b.check && isDevice(b.output):
+		return os.WriteFile(b.output, built[0].Data, 0o600)
+	}
+	var notices []string
+	if m.Layout() == builder.LayoutProxmox && b.forPeople() {
+		notices = proxmoxNotices(m, hosts, b.output)
 	}
 	if b.check {
-		return b.compare(ctx, con, files)
+		err = b.compare(ctx, con, b.place(built))
+	} else if err = b.write(ctx, con, b.place(built)); err != nil {
+		return err
 	}
-	return b.write(ctx, con, files)
+	for _, notice := range notices {
+		con.tell("%s", notice)
+	}
+	if m.Layout() == builder.LayoutProxmox && !b.check {
+		return con.print(proxmoxCommands(m, hosts))
+	}
+	return err
+}
+
+// isDevice reports whether path is something like a pipe, which cannot be replaced.
+func isDevice(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// place puts files under -o. A link that the user named is followed; one inside
+// the output folder is replaced, so that no host's name leads out of it.
+func (b *buildFlags) place(built []builder.File) []outfile.File {
+	files := make([]outfile.File, len(built))
+	for i, f := range built {
+		files[i] = outfile.File{Path: filepath.Join(b.output, f.Path), Data: f.Data}
+		if f.Path == "" {
+			if target, err := filepath.EvalSymlinks(b.output); err == nil {
+				files[i].Path = target
+			}
+		}
+	}
+	return files
 }
 
 func (b *buildFlags) compare(ctx context.Context, con console, files []outfile.File) error {

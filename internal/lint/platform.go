@@ -38,8 +38,12 @@ func asGiven(given, _ int) int        { return given }
 func beforeBase64(_, decoded int) int { return decoded }
 func afterBase64(_, decoded int) int  { return base64.StdEncoding.EncodedLen(decoded) }
 
+// largestSnippet is Proxmox's limit for each file. Three such files are within
+// its limit for all of them.
+const largestSnippet = 1 << 20
+
 var platforms = []platform{
-	{name: "proxmox", limit: 1 << 20, measure: asGiven},
+	{name: "proxmox", limit: largestSnippet, measure: asGiven},
 	{name: "nocloud"},
 	{name: "aws", base64: base64UndoneIfStrict, limit: 16 << 10, measure: beforeBase64, unit: " before base64"},
 	{name: "azure", base64: base64Undone, limit: 65535, measure: beforeBase64, unit: " before base64"},
@@ -92,6 +96,14 @@ func CheckPlatform(name string, data []byte, at source.Span) (findings source.Fi
 	if p.limit > 0 && p.measure(len(data), len(decoded)) > p.limit {
 		findings.Errorf(at, "platform-size", "the user-data is %d bytes%s, and %s takes at most %d", p.measure(len(data), len(decoded)), p.unit, name, p.limit).
 			Hintf("%s", p.sizeAdvice(decoded, isGzip))
+	}
+	return findings
+}
+
+// CheckSnippet checks the size of a Proxmox snippet other than user-data.
+func CheckSnippet(what string, data []byte, at source.Span) (findings source.Findings) {
+	if len(data) > largestSnippet {
+		findings.Errorf(at, "platform-size", "the %s is %d bytes, and proxmox takes at most %d", what, len(data), largestSnippet).Hintf("shorten it")
 	}
 	return findings
 }

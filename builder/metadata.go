@@ -1,0 +1,38 @@
+package builder
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// metaData returns a host's meta-data with the defaults of the layout, or nil.
+//
+// cloud-init provisions again when the instance id changes, and without one takes
+// a constant. So wherever we write meta-data it gets an id that follows the
+// content's meaning.
+func (s *settings) metaData(name string, host *manifest.Host, doc *document.Document) *yamldoc.Node {
+	meta := host.MetaData
+	if s.layout == LayoutFile || s.layout == LayoutProxmox && meta == nil {
+		return meta
+	}
+	meta = cmp.Or(meta, yamldoc.NewMap(s.origin))
+	if meta.Get("instance-id") == nil {
+		hash := sha256.New()
+		fmt.Fprintf(hash, "%q", name)
+		if !s.vendor { // As in Proxmox, vendor-data makes no new instance.
+			doc.WriteMeaning(hash)
+		}
+		document.WriteValue(hash, host.MetaData)
+		document.WriteValue(hash, host.NetworkConfig)
+		meta = meta.With("instance-id", yamldoc.NewString(fmt.Sprintf("iid-%x", hash.Sum(nil)[:10]), s.origin))
+	}
+	if s.layout != LayoutProxmox && name != "" && meta.Get("local-hostname") == nil {
+		meta = meta.With("local-hostname", yamldoc.NewString(name, s.origin))
+	}
+	return meta
+}

@@ -1,0 +1,119 @@
+package builder
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/lint"
+	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/payload"
+	"github.com/userdata/userdata/internal/proxmox"
+	"github.com/userdata/userdata/internal/source"
+	"github.com/userdata/userdata/internal/yamldoc"
+)
+
+// ProxmoxCommand returns the `qm set` line that attaches a host's snippets, as
+// [LayoutProxmox] names them. Without a VM id it has the placeholder VMID.
+func (m *Manifest) ProxmoxCommand(host Host) string {
+	var kinds []proxmox.Kind
+	for _, s := range m.snippets(host) {
+		kinds = append(kinds, s.Kind)
+	}
+	return proxmox.Command(host.Name, host.Storage, host.VMID, kinds)
+}
+
+// ProxmoxChanges tells which hosts' snippets differ from those that old returns,
+// given a path of [Manifest.Files]; nil means that there is no such file. Proxmox
+// will provision the first group again. The second keeps its instance ids.
+func (m *Manifest) ProxmoxChanges(hosts []Host, old func(path string) []byte) (reprovisioned, dormant []string) {
+	for _, host := range hosts {
+		snippets := m.snippets(host)
+		for i, s := range snippets {
+			snippets[i].Before = old(proxmox.Filename(host.Name, s.Kind))
+		}
+		switch proxmox.EffectOf(snippets) {
+		case proxmox.Reprovisioned:
+			reprovisioned = append(reprovisioned, host.Name)
+		case proxmox.Dormant:
+			dormant = append(dormant, host.Name)
+		}
+	}
+	return reprovisioned, dormant
+}
+
+func (m *Manifest) snippets(host Host) []proxmox.Change {
+	snippets := []proxmox.Change{
+		{Kind: proxmox.User, After: host.UserData}, {Kind: proxmox.Meta, After: host.MetaData}, {Kind: proxmox.Network, After: host.NetworkConfig},
+	}
+	if m.assembler.vendor {
+		snippets[0].Kind = proxmox.Vendor
+	}
+	return slices.DeleteFunc(snippets, func(s proxmox.Change) bool { return s.After == nil })
+}
+
+// supplyHostname names the host in its user snippet, since a custom snippet
+// replaces the only place where Proxmox would have.
+func (a *assembly) supplyHostname(host *manifest.Host) {
+	if host.Name.Value == "" || host.MetaData.Get("local-hostname") != nil || slices.ContainsFunc(a.doc.Parts, decidesHostname) {
+		return
+	}
+	at := cmp.Or(host.Name.At, a.origin)
+	if a.format == FormatTerraform {
+		a.doubts.Warnf(at, "proxmox-hostname", "nothing sets the hostname, and the format terraform adds nothing, so the VM keeps its image's").
+			Hintf("set hostname in a part")
+		return
+	}
+	hostname := yamldoc.NewPair("hostname", yamldoc.NewString(host.Name.Value, at))
+	if len(a.doc.Parts) > 0 && a.doc.Parts[0].Config.Is(yamldoc.Map) {
+		first := &a.doc.Parts[0]
+		first.Config = first.Config.WithPairs(slices.Insert(slices.Clone(first.Config.Pairs), 0, hostname))
+		return
+	}
+	a.doc.Parts = slices.Insert(a.doc.Parts, 0, document.Part{Part: payload.Part{Type: payload.CloudConfig, At: at}, Config: yamldoc.NewMap(at, hostname)})
+}
+
+func decidesHostname(p document.Part) bool {
+	parts := []document.Part{p}
+	if p.Type == payload.Jinja || p.Type == payload.Archive {
+		parts, _ = document.Expand(p.Part) // Its faults are reported when it is checked.
+	}
+	return slices.ContainsFunc(parts, func(p document.Part) bool {
+		return p.Config.Get("hostname") != nil || p.Config.Get("fqdn") != nil || document.IsTrue(p.Config.Get("preserve_hostname"))
+	})
+}
+
+// checkSnippets returns what keeps a host's snippets from being named, attached
+// or accepted.
+func (s *settings) checkSnippets(host Host, evaluated *manifest.Host, doc *document.Document) (faults source.Findings) {
+	if err := manifest.CheckHostName(host.Name); err != nil && !doc.Incomplete {
+		faults.Errorf(s.origin, "manifest-required", "the layout proxmox names its files after the host, and has no name that it can use: %v", err).
+			Hintf("add a top-level name")
+	}
+	if storage := evaluated.Proxmox.Storage; storage.Value != "" {
+		if err := proxmox.CheckStorage(storage.Value); err != nil {
+			faults.Errorf(storage.At, "manifest-value", "storage cannot be %q", storage.Value).Hintf("%v", err)
+		}
+	}
+	if !s.validate {
+		return faults
+	}
+	doubts := lint.CheckSnippet("meta-data", host.MetaData, s.origin)
+	doubts.Add(lint.CheckSnippet("network-config", host.NetworkConfig, s.origin))
+	if s.vendor {
+		doubts.Add(proxmox.CheckVendorData(doc.Merged.Config))
+	}
+	return append(faults, s.ignorer.Filter(doubts)...)
+}
+
+// vmids finds a VM id that two hosts share.
+type vmids map[string]string
+
+func (seen vmids) add(host string, id manifest.Setting) (findings source.Findings) {
+	if other, taken := seen[id.Value]; taken {
+		findings.Errorf(id.At, "proxmox-vmid", "the VM id %s belongs to %s already", id.Value, other).Hintf("give each host its own vmid")
+	} else if id.Value != "" {
+		seen[id.Value] = host
+	}
+	return findings
+}
