@@ -52,7 +52,7 @@ type command struct {
 }
 
 func commands() []command {
-	return []command{initCommand(), buildCommand(), validateCommand(), explainCommand()}
+	return []command{initCommand(), buildCommand(), validateCommand(), bootCommand(), explainCommand()}
 }
 
 // Run runs the command line args, without the program's name, and returns the

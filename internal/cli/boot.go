@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/builder"
+	"github.com/userdata/userdata/internal/filetype"
+	"github.com/userdata/userdata/internal/nocloud"
+	"github.com/userdata/userdata/internal/vm"
+)
+
+func bootCommand() command {
+	return command{
+		name: "boot", args: "--image IMAGE [MANIFEST | USER-DATA | SEED.iso]", summary: "Boot user-data in QEMU and say whether cloud-init succeeded",
+		details: `Builds one host of a manifest (userdata.yaml by default), or takes existing user-data or a
+seed ISO as it is, without validation. The image is not changed, and the guest has no network
+unless --network is given. Exits 1 if the user-data failed or a path to get is missing.`,
+		examples: `userdata boot --image debian-13.qcow2
+userdata boot --image debian-13.qcow2 cluster --only web1 --network
+userdata boot --image debian-13.qcow2 --user-data user-data --get /etc/motd -o guest`,
+		define: func(flags *pflag.FlagSet) action {
+			var b bootFlags
+			flags.StringVar(&b.vm.Image, "image", "", "boot this qcow2 or raw `IMAGE` (x86-64, BIOS)")
+			flags.StringVar(&b.userData, "user-data", "", "boot this `FILE` instead of a manifest")
+			flags.StringVar(&b.metaData, "meta-data", "", "add this meta-data `FILE` to existing user-data")
+			flags.StringVar(&b.networkConfig, "network-config", "", "add this network-config `FILE` to existing user-data")
+			flags.StringArrayVar(&b.vm.Get, "get", nil, "copy the file or folder at `PATH` out of the guest (repeatable)")
+			flags.StringVarP(&b.vm.Dir, "output", "o", "guest", "put what --get copies under `DIR`")
+			flags.StringVar((*string)(&b.vm.Accel), "accel", string(vm.Auto), "run the guest in this `MODE`: auto, kvm or tcg (emulation)")
+			flags.BoolVar(&b.vm.Network, "network", false, "give the guest a network card that reaches what this machine can")
+			flags.DurationVar(&b.vm.Timeout, "timeout", 10*time.Minute, "give up after this `TIME`")
+			flags.IntVar(&b.vm.MemoryMiB, "memory", 1024, "give the guest this many `MIB` of memory")
+			b.define(flags)
+			return b.run
+		},
+	}
+}
+
+type bootFlags struct {
+	manifestFlags
+	vm                                vm.Config
+	userData, metaData, networkConfig string
+	// manifest is nil unless one was built.
+	manifest *builder.Manifest
+}
+
+func (b *bootFlags) run(ctx context.Context, con console, args []string) (err error) {
+	if err := b.checkUsage(args); err != nil {
+		return err
+	}
+	if b.vm.Seed, err = b.seed(ctx, con, args); err != nil {
+		return err
+	}
+	progress := startProgress(con)
+	b.vm.Progress = progress.set
+	result, err := vm.Boot(ctx, b.vm)
+	progress.stop()
+	if guest, ok := errors.AsType[*vm.GuestError](err); ok && guest.Console != "" {
+		return fmt.Errorf("%w\nthe console ended with:\n%s", err, b.quote(guest.Console, consoleLines))
+	}
+	if err != nil {
+		return err
+	}
+	if err := con.print(b.describe(result)); err != nil {
+		return err
+	}
+	switch {
+	case result.Failed(), len(result.Missing) > 0:
+		return errFaults
+	case result.ConsoleOnly && len(b.vm.Get) > 0:
+		return errors.New("nothing was copied: --get needs the guest's report")
+	}
+	return nil
+}
+
+func (b *bootFlags) checkUsage(args []string) error {
+	switch {
+	case b.vm.Image == "":
+		return usagef("name the disk to boot with --image IMAGE")
+	case !slices.Contains([]vm.Accel{vm.Auto, vm.KVM, vm.TCG}, b.vm.Accel):
+		return usagef("--accel takes auto, kvm or tcg")
+	case b.vm.Timeout <= 0:
+		return usagef("--timeout takes a time above zero, such as 5m")
+	case b.vm.MemoryMiB < 128:
+		return usagef("--memory is in MiB, and takes 128 or more")
+	case b.userData != "" && len(args) > 0:
+		return usagef("give either --user-data or an argument, not both")
+	}
+	for i, p := range b.vm.Get {
+		if !path.IsAbs(p) {
+			return usagef("--get takes an absolute path in the guest, not %q", p)
+		}
+		b.vm.Get[i] = path.Clean(p)
+	}
+	if info, err := os.Stat(b.vm.Dir); len(b.vm.Get) > 0 && (b.vm.Dir == "" || err == nil && !info.IsDir()) {
+		return usagef("-o takes a folder, which %q is not", b.vm.Dir)
+	}
+	return nil
+}
+
+// seed returns the ISO to boot, from whichever input was given.
+func (b *bootFlags) seed(ctx context.Context, con console, args []string) ([]byte, error) {
+	input, err := optionalArg(args, "input", builder.DefaultManifest)
+	if err != nil {
+		return nil, err
+	}
+	if b.userData != "" {
+		input = b.userData
+	} else if info, err := os.Stat(input); len(args) == 0 || err == nil && info.IsDir() {
+		return b.seedOfManifest(ctx, con, input)
+	}
+	name, data, err := con.read(input)
+	switch {
+	case err != nil:
+		return nil, err
+	case isISO(data):
+		return []byte(data), b.refuse("a seed ISO", slices.Concat(seedFlagNames, buildFlagNames))
+	case b.userData == "" && filetype.Of(name, data) == filetype.Manifest:
+		return b.seedOfManifest(ctx, con, input)
+	}
+	return b.seedOfUserData(con, data)
+}
+
+// The flags that suit only one kind of input.
+var (
+	seedFlagNames  = []string{"meta-data", "network-config"}
+	buildFlagNames = []string{"var", "var-file", "only", "format", "gzip", "base64", "boundary"}
+)
+
+func (b *bootFlags) refuse(input string, names []string) error {
+	if i := slices.IndexFunc(names, b.flags.Changed); i >= 0 {
+		return usagef("--%s does not apply to %s", names[i], input)
+	}
+	return nil
+}
+
+// isISO looks for the first volume descriptor of ISO 9660, in sector 16.
+func isISO(data string) bool {
+	const at = 16 * 2048
+	return len(data) > at && strings.HasPrefix(data[at:], "\x01CD001")
+}
+
+func (b *bootFlags) seedOfManifest(ctx context.Context, con console, path string) ([]byte, error) {
+	if err := b.refuse("a manifest", seedFlagNames); err != nil {
+		return nil, err
+	}
+	b.opts.Layout = builder.LayoutSeed
+	m, hosts, err := b.build(ctx, con, path)
+	if err != nil {
+		return nil, err
+	}
+	if len(hosts) != 1 {
+		return nil, usagef("the manifest has %d hosts: pick one with --only KEY", len(hosts))
+	}
+	b.manifest = m
+	var files []nocloud.File
+	for _, f := range hosts[0].Seed() {
+		files = append(files, nocloud.File{Name: f.Path, Data: f.Data})
+	}
+	return nocloud.ISO(files)
+}
+
+func (b *bootFlags) seedOfUserData(con console, userData string) (_ []byte, err error) {
+	if err := b.refuse("existing user-data", buildFlagNames); err != nil {
+		return nil, err
+	}
+	metaData := "instance-id: userdata-boot\n"
+	if b.metaData != "" {
+		if _, metaData, err = con.read(b.metaData); err != nil {
+			return nil, err
+		}
+	}
+	files := []nocloud.File{{Name: "user-data", Data: []byte(userData)}, {Name: "meta-data", Data: []byte(metaData)}}
+	if b.networkConfig != "" {
+		_, data, err := con.read(b.networkConfig)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, nocloud.File{Name: "network-config", Data: []byte(data)})
+	}
+	return nocloud.ISO(files)
+}

@@ -1,0 +1,116 @@
+package vm
+
+import (
+	"archive/tar"
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+)
+
+const portName = "userdata.report"
+
+// The guest's files that a verdict rests on.
+const (
+	logPath    = "/var/log/cloud-init.log"
+	outputPath = "/var/log/cloud-init-output.log"
+	resultPath = "/run/cloud-init/result.json"
+	// statePath holds systemd's state, and closes a report.
+	statePath = "/run/userdata-boot.state"
+)
+
+// reporter returns tmpfiles.d lines for systemd 252 and later to take as a
+// credential. They install a per-boot hook, which at once sends an empty archive
+// as a sign of life, and queues the report for when cloud-init is done. A
+// shutdown waits for the report.
+//
+// The report is a series of tar archives: the paths in get, then the evidence.
+func reporter(get []string) string {
+	const port, scriptPath = "/dev/virtio-ports/" + portName, "/run/userdata-boot.sh"
+	const hook = `#!/bin/sh
+systemd-run --quiet --no-block --unit=userdata-boot -p Type=oneshot -p DefaultDependencies=no \
+  -p After=cloud-final.service -p Before=shutdown.target /bin/sh ` + scriptPath + ` &&
+  head -c 1024 /dev/zero >` + port + `
+exit 0
+`
+	var words strings.Builder
+	for _, p := range get {
+		words.WriteString(" '" + strings.ReplaceAll(p, "'", `'\''`) + "'")
+	}
+	script := `systemctl is-system-running >` + statePath + `
+send() { tar -cf - -b 1 --hard-dereference --ignore-failed-read "$@"; }
+{
+  for path in` + words.String() + `; do
+    if [ -d "$path" ]; then send "$path/."; else send -h "$path"; fi
+  done
+  send -h ` + logPath + " " + outputPath + " " + resultPath + " " + statePath + `
+} >` + port + `
+systemctl poweroff --force --force
+`
+	return "f~ " + scriptPath + " 0600 - - - " + encode(script) + "\n" +
+		"f~ /var/lib/cloud/scripts/per-boot/userdata-boot 0700 - - - " + encode(hook) + "\n"
+}
+
+var errNoReport = errors.New("the guest sent no whole report")
+
+// readReport judges a report, and copies the paths in get to under dir.
+func readReport(r io.Reader, get []string, dir string) (*Result, error) {
+	files := copier{get: get, dir: dir}
+	defer files.close()
+	evidence := map[string]string{}
+	err := eachEntry(r, func(name string, header *tar.Header, content io.Reader) error {
+		if name == logPath || name == outputPath || name == resultPath || name == statePath {
+			data, err := io.ReadAll(content)
+			if err != nil {
+				return err
+			}
+			evidence[name] = string(data)
+			content = strings.NewReader(evidence[name])
+		}
+		if err := files.add(name, header, content); err != nil {
+			return fmt.Errorf("cannot copy %s to %s: %w", name, dir, err)
+		}
+		return nil
+	})
+	state, whole := evidence[statePath]
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, tar.ErrHeader), err == nil && !whole:
+		return nil, errNoReport
+	case err != nil:
+		return nil, err
+	}
+	stopping := strings.TrimSpace(state) == "stopping"
+	if stopping && !strings.Contains(thisBoot(evidence[logPath]), " finished at ") {
+		return nil, errNoReport
+	}
+	result := judge(evidence[logPath], evidence[outputPath], evidence[resultPath])
+	if stopping {
+		result.add(Note, "the guest went on to reboot or power off; only the first boot is followed")
+	}
+	result.Copied, result.Skipped, result.Missing = files.copied, files.skipped, files.missing()
+	return result, nil
+}
+
+// eachEntry visits the entries of a series of archives, by clean absolute name.
+func eachEntry(r io.Reader, visit func(name string, header *tar.Header, content io.Reader) error) error {
+	stream := bufio.NewReader(r)
+	archive := tar.NewReader(stream)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			if more, _ := stream.Peek(1); len(more) == 0 {
+				return nil
+			}
+			archive = tar.NewReader(stream)
+			continue
+		}
+		if err == nil {
+			err = visit(path.Join("/", header.Name), header, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
