@@ -64,8 +64,8 @@ func bestAccel(ctx context.Context, program string) Accel {
 func machine(accel Accel) []string {
 	cpu := "host"
 	if accel == TCG {
-		// Some distributions need more than the default model. Five-level paging is slow.
-		cpu = "max,la57=off"
+		// x86-64-v2, which RHEL 9 needs. The model "max" is much slower to emulate.
+		cpu = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"
 	}
 	return []string{
 		"-accel", string(accel), "-cpu", cpu,

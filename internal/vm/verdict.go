@@ -59,15 +59,10 @@ var (
 	// aboutImage matches "file: message" for the warnings that no user-data
 	// causes. Any other warning counts as a failure, since cloud-init only warns
 	// when it drops a part or all of the user-data.
-	aboutImage = lazyRegexp(`^(?:netinfo|activators|dhcp|ephemeral|dmi|cc_keys_to_console)\.py: |^\S+ (?:` + strings.Join([]string{
+	aboutImage = lazyRegexp(`^(?:netinfo|activators|dhcp|dmi|cc_keys_to_console)\.py: |^\S+ (?:` + strings.Join([]string{
 		`Could not find module named`,
-		`Could not import .* Does the module exist`,
 		`No network activator found`,
 		`Failed to rename devices`,
-		`Failed to wait for network`,
-		`Unable to (?:get|read|determine) (?:the )?(?:system )?(?:uptime|hostname|virtualization)`,
-		`Module .* has been renamed`,
-		`device .* with label=cidata not a valid seed`,
 	}, "|") + `)`)
 )
 
