@@ -2,7 +2,7 @@
 export USERDATA_TOOLS ?= $(HOME)/.cache/userdata-tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test tools lint test-real bench
+.PHONY: build test tools lint test-real test-boot bench
 
 build:
 	go build -trimpath -o bin/ ./cmd/userdata
@@ -14,12 +14,20 @@ tools:
 	scripts/install-tools
 
 lint:
-	go vet -tags real ./...
+	go vet -tags real,boot ./...
 	$(USERDATA_TOOLS)/conda/bin/golangci-lint run ./...
 
 # Real cloud-init and Terraform judge the output.
 test-real:
 	go test -tags real -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+# Real guests boot the output, under software emulation and with no network.
+test-boot: $(foreach suite,bookworm trixie,$(USERDATA_TOOLS)/guests/$(suite)/disk.qcow2)
+	go test -tags boot -count=1 -timeout 45m -v $(TESTFLAGS) ./internal/boottest
+
+# A guest is kept between runs. Delete its folder to build it again.
+$(USERDATA_TOOLS)/guests/%/disk.qcow2:
+	scripts/make-guest $* $(@D)
 
 bench: build
 	scripts/bench bin/userdata
