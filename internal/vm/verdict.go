@@ -70,7 +70,7 @@ var (
 // not enough: it lists no error when user-data was ignored.
 func judge(log, output, resultJSON string) *Result {
 	log = thisBoot(log)
-	r := &Result{Release: release(log), Output: failedOutput(thisBoot(output))}
+	r := &Result{Release: release(log)}
 	for _, m := range failedScript().FindAllStringSubmatch(log, -1) {
 		if name, status, reason := m[1], m[2], m[3]; status == "-" {
 			r.add(Error, fmt.Sprintf("the script %s did not start: %s", name, reason))
@@ -79,6 +79,13 @@ func judge(log, output, resultJSON string) *Result {
 		}
 	}
 	r.addRecords(log)
+	for _, m := range r.Messages {
+		// The output log repeats each message, whose later lines look like a script's.
+		if first, _, long := strings.Cut(m.Text, "\n"); long {
+			output = strings.ReplaceAll(output, m.Text, first)
+		}
+	}
+	r.Output = failedOutput(thisBoot(output))
 	var result struct {
 		V1 struct {
 			Datasource string
