@@ -126,10 +126,7 @@ func TestPackerNamesTheSeedFiles(t *testing.T) {
 // Only the QEMU builder knows its settings. Packer 1.6, which Debian 12 ships,
 // has it built in, but cannot read required_plugins.
 func TestPackerQEMUSettings(t *testing.T) {
-	packer := os.Getenv("USERDATA_PACKER_1_6")
-	if packer == "" {
-		t.Skip("USERDATA_PACKER_1_6 does not name a Packer 1.6")
-	}
+	packer := testenv.Tools(t, "packer-1.6", "usr", "bin", "packer")
 	block, err := ssh.MarshalPrivateKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), "")
 	if err != nil {
 		t.Fatal(err)
