@@ -99,7 +99,7 @@ func (g guest) droppedPart(t *testing.T) {
 	g.run(t, dir, 0, "build", testenv.Root("internal", "boottest", "testdata", "dropped"),
 		"--layout", "iso", "--format", "terraform", "--no-validate", "-o", "seed.iso")
 	report, files := g.boot(t, dir, 1, []string{listing, result}, "seed.iso")
-	mustMention(t, report, "#x00e9")
+	mustMention(t, report, "unacceptable character", "accent.yaml")
 	if files[listing] != "" {
 		t.Errorf("the part was not dropped: /srv holds %q", files[listing])
 	}
