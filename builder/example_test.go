@@ -78,3 +78,15 @@ func ExampleValidate() {
 	// Output:
 	// web.yaml:2:1 schema-unknown-key - did you mean "packages"?
 }
+
+func ExampleDecode() {
+	parts, problems := builder.Decode("blob", []byte("IyEvYmluL3NoCmVjaG8gaGVsbG8K"))
+	if problems.HasErrors() {
+		log.Fatal(problems)
+	}
+	fmt.Printf("%s\n%s", parts[0].ContentType, parts[0].Content)
+	// Output:
+	// text/x-shellscript
+	// #!/bin/sh
+	// echo hello
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/inspect"
+	"github.com/userdata/userdata/internal/outfile"
+	"github.com/userdata/userdata/internal/report"
+)
+
+func inspectCommand() command {
+	return command{
+		name: "inspect", args: "FILE", summary: "Show the wrapping, the parts and the merged config",
+		details: `Takes any wrapping; - is standard input. Scripts are listed in the order in which they
+will run. The config and the parts are shown as they are, secrets included.`,
+		examples: `userdata inspect user-data.b64
+userdata inspect --merged --vendor-data vendor.yaml user-data
+userdata inspect --json user-data | jq .merged.packages
+userdata inspect --extract parts user-data`,
+		define: func(flags *pflag.FlagSet) action {
+			var f inspectFlags
+			flags.BoolVar(&f.merged, "merged", false, "print the config that cloud-init ends up with, and where each value came from")
+			flags.BoolVar(&f.json, "json", false, "print the wrapping, the parts and the merged config as JSON")
+			flags.StringVar(&f.vendorData, "vendor-data", "", "put the config of this `FILE` under the merged config")
+			flags.StringVar(&f.extract, "extract", "", "write each part to a file in `DIR`")
+			return f.run
+		},
+	}
+}
+
+type inspectFlags struct {
+	merged, json        bool
+	vendorData, extract string
+}
+
+func (f *inspectFlags) run(ctx context.Context, con console, args []string) error {
+	if len(args) != 1 {
+		return usagef("name one file, or - for standard input")
+	}
+	written, _, err := con.open(args[0])
+	if err != nil {
+		return err
+	}
+	var vendor *document.Document
+	if f.vendorData != "" {
+		if vendor, _, err = con.open(f.vendorData); err != nil {
+			return err
+		}
+		vendor = vendor.Received()
+	}
+	if f.extract != "" {
+		if err := extract(ctx, con, written, f.extract); err != nil {
+			return err
+		}
+	}
+	doc := written.Received()
+	for i, p := range doc.Parts {
+		if p.Body != written.Parts[i].Body {
+			con.tell("part %d is shown as it arrives: cloud-init damages its non-ASCII text", i+1)
+		}
+	}
+	switch {
+	case f.json:
+		return report.WriteJSON(con.stdout, inspect.Summarise(doc, inspect.NewStack(doc, vendor)))
+	case f.merged || vendor != nil:
+		return con.print(inspect.NewStack(doc, vendor).String())
+	}
+	return con.print(inspect.Table(doc))
+}
+
+func extract(ctx context.Context, con console, doc *document.Document, dir string) error {
+	var files []outfile.File
+	for i, name := range inspect.Filenames(doc) {
+		files = append(files, outfile.File{Path: filepath.Join(dir, name), Data: []byte(doc.Parts[i].Body.Data)})
+	}
+	_, err := outfile.Write(ctx, files)
+	if err == nil {
+		con.tell("%s: %s extracted", dir, count(len(files), "part"))
+	}
+	return err
+}
