@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/internal/diff"
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/report"
+)
+
+func diffCommand() command {
+	return command{
+		name: "diff", args: "A B", summary: "Compare two user-data files by meaning",
+		details: `Compares the merged config and what runs, in any wrapping; - is standard input.
+Exits 0 if they mean the same, 1 if they differ, and 2 if one cannot be read.`,
+		examples: `userdata diff old.b64 new.b64
+userdata build | userdata diff deployed.yaml -
+userdata diff --json old new | jq -r '.changes[].path'`,
+		define: func(flags *pflag.FlagSet) action {
+			var f diffFlags
+			flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+			flags.BoolVar(&f.showSecrets, "show-secrets", false, "do not mask passwords, hashes, tokens and keys")
+			return f.run
+		},
+	}
+}
+
+type diffFlags struct{ json, showSecrets bool }
+
+func (f *diffFlags) run(_ context.Context, con console, args []string) error {
+	if len(args) != 2 {
+		return usagef("name two files")
+	}
+	if args[0] == "-" && args[1] == "-" {
+		return usagef("only one of the files can be standard input")
+	}
+	a, dataA, errA := con.openSide(args[0])
+	b, dataB, errB := con.openSide(args[1])
+	if err := errors.Join(errA, errB); err != nil {
+		return err
+	}
+	compare := diff.Compare
+	if f.showSecrets {
+		compare = diff.CompareUnmasked
+	}
+	result := compare(a, b)
+	if result.Equal() && len(result.Spelling) == 0 && dataA != dataB {
+		result.Spelling = []string{"layout"}
+	}
+	var err error
+	if f.json {
+		err = report.WriteJSON(con.stdout, struct {
+			Equal    bool          `json:"equal"`
+			Changes  []diff.Change `json:"changes"`
+			Spelling []string      `json:"spelling"`
+		}{result.Equal(), append([]diff.Change{}, result.Changes...), append([]string{}, result.Spelling...)})
+	} else {
+		err = con.print(result.String())
+	}
+	if err == nil && !result.Equal() {
+		return errFaults
+	}
+	return err
+}
+
+// openSide is open for a command whose status 1 means a difference, not a fault.
+func (con console) openSide(path string) (doc *document.Document, data string, err error) {
+	doc, text, err := con.open(path)
+	if errors.Is(err, errFaults) {
+		err = fmt.Errorf("cannot compare %s", text.All().Position().File)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return doc, text.Data, nil
+}
