@@ -10,6 +10,9 @@ import (
 func (p *parser) takeComments(offset int) string {
 	var lines []string
 	for len(p.comments) > 0 && p.comments[0].start < offset {
+		if !p.comments[0].beside && p.blankAbove(p.comments[0].start) != "" {
+			lines = append(lines, blankLine)
+		}
 		lines = append(lines, strings.TrimRight(p.text.Data[p.comments[0].start:p.comments[0].end], " \t"))
 		p.comments = p.comments[1:]
 	}
@@ -19,9 +22,9 @@ func (p *parser) takeComments(offset int) string {
 // commentsAbove takes the comments that come before a key or an item.
 func (p *parser) commentsAbove(y *yaml.Node) string {
 	if len(p.comments) == 0 {
-		return ""
+		return p.blankAboveEntry(y)
 	}
-	return p.takeComments(p.start(y).start)
+	return joinComments(p.takeComments(p.start(y).start), p.blankAboveEntry(y))
 }
 
 // commentBeside takes the comment that ends the line of a node just read, unless

@@ -30,9 +30,15 @@ func tooDeep(findings *source.Findings, at source.Span) {
 // their value is typed as if it had none. A !!set is read as a map of nulls, and
 // !!omap and !!pairs as lists of two-item lists.
 func Parse(text *source.Text, tags ...string) (*Node, source.Findings) {
+	p := parser{text: text, tags: tags}
+	return p.document()
+}
+
+func (p *parser) document() (*Node, source.Findings) {
+	text := p.text
 	s := scanner{reader: reader{data: text.Data}}
 	f := s.scan()
-	p := parser{text: text, tags: tags, tokens: s.tokens, comments: s.comments}
+	p.tokens, p.comments = s.tokens, s.comments
 	root := &Node{Style: Plain, At: text.Span(0, 0)}
 	switch {
 	case s.tooDeep:
@@ -68,6 +74,11 @@ type parser struct {
 	// weight is the size of the tree so far, expansion the share of it that aliases
 	// added, and deepest the greatest depth under the current anchor.
 	weight, expansion, deepest int
+	// asWritten gives a tree for [Format] alone: maps hold every entry that is
+	// written, standard tags are not applied, and blank lines count as comments.
+	asWritten bool
+	// blanksFrom is the offset before which blank lines have been taken.
+	blanksFrom int
 }
 
 // anchor is a named value. Its node is nil until it is complete.
@@ -222,6 +233,9 @@ func (p *parser) content(y *yaml.Node, t, tag *token, depth int, as role) *Node 
 		n.Text, n.Style, n.margin = t.text, Plain+Style(strings.IndexByte(`p'"|>`, t.kind)), t.margin
 	}
 	switch {
+	case tag != nil && p.asWritten:
+		keepTag(n, tag)
+		return n
 	case tag != nil && slices.Contains(p.tags, tag.text):
 		n.Tag = tag.text
 		p.implicit(n)
@@ -251,6 +265,8 @@ func (p *parser) fill(n *Node, y *yaml.Node, depth int) {
 		value := p.node(v, depth, asValue)
 		value.annotate(Trivia{Line: p.commentBeside(v)})
 		switch {
+		case p.asWritten:
+			own.pairs = append(own.pairs, Pair{key, value})
 		case faulty:
 		case !key.IsScalar():
 			p.complexKey(key)

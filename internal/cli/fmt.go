@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/internal/outfile"
+	"github.com/userdata/userdata/internal/reformat"
+	"github.com/userdata/userdata/internal/report"
+)
+
+func fmtCommand() command {
+	return command{
+		name: "fmt", args: "FILE...", summary: "Rewrite cloud-config readably, meaning unchanged",
+		details: `Takes any wrapping; - is standard input. Text becomes literal blocks and needless quotes
+go. Comments, key order and anchors stay, as do scripts, jinja templates and MIME headers.`,
+		examples: `userdata fmt user-data.yaml
+userdata fmt -w cloud/*.yaml
+userdata fmt --check cloud/*.yaml
+terraform output -raw user_data | userdata fmt -`,
+		define: func(flags *pflag.FlagSet) action {
+			var f fmtFlags
+			flags.BoolVarP(&f.write, "write", "w", false, "rewrite each file in place")
+			flags.BoolVar(&f.check, "check", false, "list the files that would change, and exit with 1 if there are any")
+			return f.run
+		},
+	}
+}
+
+type fmtFlags struct{ write, check bool }
+
+func (f *fmtFlags) run(ctx context.Context, con console, args []string) error {
+	switch {
+	case len(args) == 0:
+		return usagef("name at least one file, or - for standard input")
+	case f.write && f.check:
+		return usagef("-w and --check cannot be combined")
+	case f.write && slices.Contains(args, "-"):
+		return usagef("-w cannot rewrite standard input")
+	}
+	var faults, trouble error
+	for _, path := range args {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := f.format(ctx, con, path); errors.Is(err, errFaults) {
+			faults = err
+		} else {
+			trouble = errors.Join(trouble, err)
+		}
+	}
+	if trouble != nil {
+		return trouble
+	}
+	return faults
+}
+
+func (f *fmtFlags) format(ctx context.Context, con console, path string) error {
+	doc, text, err := con.open(path)
+	if err != nil {
+		return err
+	}
+	name := text.All().Position().File
+	result, err := reformat.Rewrite(text, doc)
+	if err != nil {
+		con.tell("%s: left as it is: %v", name, err)
+		return errFaults
+	}
+	for _, note := range result.Notes {
+		con.tell("%s: %s", name, note)
+	}
+	switch {
+	case !f.write && !f.check:
+		return con.print(result.Data)
+	case result.Data == text.Data:
+		return nil
+	case f.write:
+		return replaceFile(ctx, path, result.Data)
+	}
+	if err := con.print(report.Visible(name) + "\n"); err != nil {
+		return err
+	}
+	return errFaults
+}
+
+// replaceFile rewrites the file that a path leads to, and keeps its mode.
+func replaceFile(ctx context.Context, path, data string) error {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return err
+	}
+	_, err = outfile.Write(ctx, []outfile.File{{Path: target, Data: []byte(data), Mode: info.Mode()}})
+	return err
+}
