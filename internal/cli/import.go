@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/userdata/userdata/builder"
+	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/diff"
+	"github.com/userdata/userdata/internal/document"
+	"github.com/userdata/userdata/internal/importer"
+	"github.com/userdata/userdata/internal/outfile"
+	"github.com/userdata/userdata/internal/source"
+)
+
+func importCommand() command {
+	return command{
+		name: "import", args: "FILE -o DIR", summary: "Turn existing user-data into a manifest",
+		details: `Takes any wrapping; - is standard input. Writes DIR/userdata.yaml, with scripts and larger
+files under DIR/files. It then builds the manifest, and exits 1 if the meaning differs.`,
+		examples: `userdata import user-data.b64 -o web
+userdata build web -o rebuilt && userdata diff user-data.b64 rebuilt`,
+		define: func(flags *pflag.FlagSet) action {
+			var f importFlags
+			flags.StringVarP(&f.dir, "output", "o", "", "write the manifest and its files to `DIR`")
+			flags.BoolVar(&f.force, "force", false, "replace files that exist")
+			return f.run
+		},
+	}
+}
+
+type importFlags struct {
+	dir   string
+	force bool
+}
+
+func (f *importFlags) run(ctx context.Context, con console, args []string) error {
+	switch {
+	case len(args) != 1:
+		return usagef("name one file, or - for standard input")
+	case f.dir == "" || f.dir == "-":
+		return usagef("name a folder for the manifest with -o DIR")
+	}
+	original, _, err := con.open(args[0])
+	if err != nil {
+		return err
+	}
+	project := importer.Import(original)
+	manifest := filepath.Join(f.dir, builder.DefaultManifest)
+	files := []outfile.File{{Path: manifest, Data: []byte(project.Manifest)}}
+	for _, file := range project.Files {
+		files = append(files, outfile.File{Path: filepath.Join(f.dir, filepath.FromSlash(file.Path)), Data: []byte(file.Data)})
+	}
+	if err := f.write(ctx, files); err != nil {
+		return err
+	}
+	for _, note := range project.Notes {
+		con.tell("%s: %s", note.At.Position(), note.Text)
+	}
+	con.tell("wrote %s and %s", manifest, count(len(project.Files), "other file"))
+	return checkImport(ctx, con, original, manifest)
+}
+
+// write writes nothing unless every file may be written.
+func (f *importFlags) write(ctx context.Context, files []outfile.File) error {
+	var refusals []error
+	for _, file := range files {
+		if folder := filepath.Dir(file.Path); folder != filepath.Clean(f.dir) {
+			if info, err := os.Lstat(folder); err == nil && !info.IsDir() {
+				return fmt.Errorf("%s is a link or a file, not a folder; move it away", folder)
+			}
+		}
+		switch info, err := os.Lstat(file.Path); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return err
+		case !info.Mode().IsRegular():
+			refusals = append(refusals, fmt.Errorf("%s is not an ordinary file; move it away", file.Path))
+		case !f.force:
+			refusals = append(refusals, fmt.Errorf("%s exists already; --force replaces it", file.Path))
+		}
+	}
+	if len(refusals) > 0 {
+		return errors.Join(refusals...)
+	}
+	states, err := outfile.Write(ctx, files)
+	if err != nil {
+		return err
+	}
+	for i, state := range states {
+		if state == outfile.Same { // It was not rewritten, and may be open to others.
+			err = errors.Join(err, os.Chmod(files[i].Path, 0o600))
+		}
+	}
+	return err
+}
+
+// checkImport says whether the manifest builds, and means what the original does.
+func checkImport(ctx context.Context, con console, original *document.Document, manifest string) error {
+	result, err := buildImported(ctx, manifest, builder.Options{NoValidate: true})
+	if err != nil {
+		return err
+	}
+	if len(result.Hosts) == 0 {
+		con.tell("the manifest does not build, so it could not be compared with the original; see: userdata build %s", manifest)
+		return errFaults
+	}
+	rebuilt, _ := document.Open(source.File(manifest, string(result.Hosts[0].UserData)))
+	equal := rebuilt != nil && diff.Compare(original, rebuilt).Equal()
+	if equal {
+		con.tell("it builds user-data that means the same as the original")
+	} else {
+		con.tell("what it builds is NOT equal to the original; build it, and 'userdata diff' shows where")
+	}
+	if result, err = buildImported(ctx, manifest, builder.Options{}); err != nil {
+		return err
+	}
+	if n := result.Diagnostics.Count(diag.Error); n > 0 {
+		con.tell("the original has faults, and 'userdata build %s' will report %s; fix the manifest, or pass --no-validate", manifest, count(n, "error"))
+	}
+	if !equal {
+		return errFaults
+	}
+	return nil
+}
+
+func buildImported(ctx context.Context, path string, opts builder.Options) (builder.Result, error) {
+	manifest, diagnostics, err := builder.Load(path, opts)
+	if manifest == nil {
+		return builder.Result{Diagnostics: diagnostics}, err
+	}
+	return manifest.Build(ctx)
+}
