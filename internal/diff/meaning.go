@@ -60,8 +60,8 @@ func meaningOf(doc *document.Document) meaning {
 			continue
 		}
 		other := part{roleOf(p.Type), p.Name(i), handled(p)}
-		if p.Filename.Value != "" && !slices.Contains(payload.HandledTypes(), p.Type) {
-			other.role += " named " + p.Filename.Value // A custom handler is told the name.
+		if !slices.Contains(payload.HandledTypes(), p.Type) {
+			other.role += " named " + p.Name(i) // A custom handler is told the name.
 		}
 		m.others = append(m.others, other)
 	}
