@@ -25,6 +25,9 @@ type Options struct {
 	VarFiles []string
 	// Vars win over VarFiles. Each text takes the type of the variable's default.
 	Vars map[string]string
+	// Values win over Vars, and keep the types that encoding/json gives them. A nil
+	// leaves its variable as it is.
+	Values map[string]any
 
 	Encoding
 	Layout Layout
@@ -54,7 +57,14 @@ func Load(path string, opts Options) (*Manifest, diag.List, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, errors.Unwrap(err))
 	}
-	load := manifest.Options{Environ: opts.Environ, VarFiles: opts.VarFiles, Vars: opts.Vars, Format: string(opts.Format), Secrets: new(secret.Set)}
+	values, err := variables(opts.Values)
+	if err != nil {
+		return nil, nil, err
+	}
+	load := manifest.Options{
+		Environ: opts.Environ, VarFiles: opts.VarFiles, Vars: opts.Vars, Values: values,
+		Format: string(opts.Format), Secrets: new(secret.Set),
+	}
 	loaded, findings := manifest.Load(path, load)
 	if loaded == nil {
 		return nil, report.Diagnostics(findings, load.Secrets), nil
