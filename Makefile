@@ -2,10 +2,14 @@
 export USERDATA_TOOLS ?= $(HOME)/.cache/userdata-tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test tools lint test-real test-boot bench
+.PHONY: build install-provider test tools lint test-real test-boot bench
 
 build:
 	go build -trimpath -o bin/ ./cmd/userdata
+
+# Terraform and OpenTofu then find the provider with no CLI configuration.
+install-provider:
+	scripts/install-provider
 
 test:
 	go test $(TESTFLAGS) ./...

@@ -26,6 +26,14 @@ func NewTerraform(t testing.TB, program, dir string) Terraform {
 	return Terraform{Dir: dir, program: Program(t, program), env: env}
 }
 
+// NewTerraformAtHome prepares program to run in dir as a user with no CLI
+// configuration, who has only the providers that are installed under home.
+func NewTerraformAtHome(t testing.TB, program, dir, home string) Terraform {
+	t.Helper()
+	env := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0"}
+	return Terraform{Dir: dir, program: Program(t, program), env: env}
+}
+
 // Command returns the program with its arguments, not yet started.
 func (tf Terraform) Command(t testing.TB, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), tf.program, args...)
