@@ -70,7 +70,7 @@ func documents(text *source.Text) []*source.Text {
 			if open {
 				all = append(all, text.Slice(start, end-len(line)))
 			}
-			start, open = end-len(line)+len("..."), false
+			start = end - len(line) + len("...")
 			rest := strings.TrimSpace(text.Data[start:end])
 			if open = rest != "" && rest[0] != '#'; open {
 				start -= len("...") // The parser reports what follows the marker.
