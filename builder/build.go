@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/userdata/userdata/diag"
 	"github.com/userdata/userdata/internal/lint"
@@ -46,8 +47,11 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 		return Result{}, err
 	}
 	built := make([]builtHost, len(keys))
+	var done atomic.Int64
 	err = parallel.Each(ctx, len(keys), func(i int) error {
-		built[i] = m.buildHost(keys[i])
+		if built[i] = m.buildHost(keys[i]); m.progress != nil {
+			m.progress(int(done.Add(1)), len(keys))
+		}
 		return nil
 	})
 	if err != nil {
@@ -63,8 +67,8 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 		if m.Layout() == LayoutProxmox {
 			collector.Add(key, m.assembler.ignorer.Filter(ids.add(key, built[i].vmid)))
 		}
-		if built[i].network != nil && m.assembler.validate {
-			collector.Add(key, m.assembler.ignorer.Filter(fleet.Add(key, built[i].network)))
+		if m.assembler.validate {
+			collector.Add(key, m.assembler.ignorer.Filter(fleet.Add(key, built[i].addresses)))
 		}
 	}
 	result := Result{Diagnostics: collector.Diagnostics()}
@@ -98,9 +102,9 @@ func (m *Manifest) pick(keys []string) ([]string, error) {
 type builtHost struct {
 	Host
 	findings source.Findings
-	// network and vmid are kept to compare hosts with one another.
-	network *yamldoc.Node
-	vmid    manifest.Setting
+	// addresses and vmid are kept to compare hosts with one another.
+	addresses []lint.Claim
+	vmid      manifest.Setting
 }
 
 func (m *Manifest) buildHost(key string) builtHost {
@@ -125,7 +129,9 @@ func (m *Manifest) buildHost(key string) builtHost {
 	for i, f := range findings {
 		findings[i].At = f.At.Resolve() // Lets go of the host's rendered text.
 	}
-	return builtHost{host, findings, evaluated.NetworkConfig, evaluated.Proxmox.VMID}
+	vmid := evaluated.Proxmox.VMID
+	vmid.At = vmid.At.Resolve()
+	return builtHost{host, findings, lint.Claims(evaluated.NetworkConfig), vmid}
 }
 
 func emitOptional(n *yamldoc.Node) []byte {

@@ -37,6 +37,8 @@ type Options struct {
 	Checks
 	// NoValidate reports only the faults that leave nothing to write.
 	NoValidate bool
+	// Progress is told of each host that is built, from several goroutines at once.
+	Progress func(done, total int)
 }
 
 // Manifest is a loaded manifest. It is safe for concurrent use.
@@ -44,6 +46,7 @@ type Manifest struct {
 	source    *manifest.Manifest
 	assembler *assembler
 	secrets   *secret.Set
+	progress  func(done, total int)
 }
 
 // Load reads a manifest, or the [DefaultManifest] of a folder, and its variables.
@@ -78,7 +81,7 @@ func Load(path string, opts Options) (*Manifest, diag.List, error) {
 	if list.HasErrors() {
 		return nil, list, nil
 	}
-	return &Manifest{source: loaded, assembler: &assembler{settings: s}, secrets: load.Secrets}, list, nil
+	return &Manifest{source: loaded, assembler: &assembler{settings: s}, secrets: load.Secrets, progress: opts.Progress}, list, nil
 }
 
 // Mask hides the values of the sensitive variables in text.

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/userdata/userdata/internal/parallel"
 )
 
 //go:embed cloudconfig/*.json autoinstall/*.json networkv1/*.json networkv2/*.json
@@ -59,6 +62,23 @@ func (f *folder) key(name string) *compiled {
 		get, _ = f.keys.LoadOrStore(name, sync.OnceValue(func() *compiled { return s.compile(name) }))
 	}
 	return get.(func() *compiled)()
+}
+
+// prepare compiles, on all cores, those of a document's keys that are new. For one
+// small file that is most of the work.
+func (f *folder) prepare(entries map[string]any) {
+	var cold []string
+	for name := range entries {
+		if _, ok := f.keys.Load(name); !ok {
+			cold = append(cold, name)
+		}
+	}
+	if len(cold) > 1 {
+		_ = parallel.Each(context.Background(), len(cold), func(i int) error { // Nothing fails.
+			f.key(cold[i])
+			return nil
+		})
+	}
 }
 
 // find parses only the files that have the name before a colon. The search

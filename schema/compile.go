@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/userdata/userdata/internal/memo"
 )
 
 // Compile reads one of cloud-init's schema files, such as
@@ -99,6 +101,8 @@ type compiled struct {
 	// notices holds the schemas with a deprecation or a since in or under them. No
 	// others need a visit once a value is known to be valid.
 	notices map[*jsonschema.Schema]bool
+	// clean remembers which values have no problem.
+	clean memo.Table[bool]
 }
 
 // compile modifies doc.
@@ -168,7 +172,7 @@ func link(root *jsonschema.Schema) *compiled {
 			parents[child] = append(parents[child], s)
 		}
 	}
-	c := &compiled{root, map[*jsonschema.Schema]bool{}}
+	c := &compiled{root: root, notices: map[*jsonschema.Schema]bool{}}
 	for ; len(marked) > 0; marked = marked[1:] {
 		if s := marked[0]; !c.notices[s] {
 			c.notices[s] = true

@@ -91,12 +91,14 @@ func (s *Schema) checkByKey(value any) []fault {
 	if !ok {
 		return []fault{mismatch(root, []form{{kind: "object"}})}
 	}
+	s.folder.prepare(entries)
 	var faults []fault
 	for key, v := range entries {
-		if c := s.folder.key(key); c != nil {
-			faults = append(faults, s.check(c, root.entry(key, v))...)
-		} else {
+		switch c, at := s.folder.key(key), root.entry(key, v); {
+		case c == nil:
 			faults = append(faults, s.outline().unknownKey(root, key, s.outline().topKeys(s.target)))
+		case !s.knownClean(c, at):
+			faults = append(faults, s.check(c, at)...)
 		}
 	}
 	return faults

@@ -63,6 +63,10 @@ func (f *manifestFlags) build(ctx context.Context, con console, path string) (*b
 	if err != nil {
 		return nil, nil, err
 	}
+	bar := newProgressBar(con.stderr)
+	if isTerminal(con.stderr) {
+		opts.Progress = bar.show
+	}
 	m, list, err := builder.Load(path, opts)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w; 'userdata init' writes one", err)
@@ -72,7 +76,8 @@ func (f *manifestFlags) build(ctx context.Context, con console, path string) (*b
 	}
 	var result builder.Result
 	if m != nil {
-		if result, err = m.Build(ctx, f.only...); err != nil {
+		result, err = m.Build(ctx, f.only...)
+		if bar.erase(); err != nil {
 			return nil, nil, err
 		}
 		list = append(list, result.Diagnostics...)

@@ -20,6 +20,9 @@ var ErrFileLimit = fmt.Errorf("it unpacks to more than the limit of %d MiB", max
 // pythonBase64 decodes as Python's b64decode does: it skips stray characters,
 // stops after the first complete padding, and refuses text that is not ASCII.
 func pythonBase64(data string, isText bool) (string, error) {
+	if decoded, err := base64.StdEncoding.DecodeString(data); err == nil {
+		return string(decoded), nil
+	}
 	if isText && strings.ContainsFunc(data, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return "", errors.New("it is not base64, as it holds characters that are not ASCII")
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/userdata/userdata/internal/document"
 )
@@ -36,6 +37,21 @@ const (
 		shadow utmp src input kvm render crontab systemd-journal ssh_keys`
 )
 
+var bootImage = sync.OnceValue(func() bootOwners {
+	o := bootOwners{users: map[string]bootMaker{}, groups: map[string]bootMaker{}}
+	system := strings.Fields(bootSystemUsers)
+	o.add(bootInTime, system, slices.Concat(system, strings.Fields(bootSystemGroups)))
+	return o
+})
+
+func (o bootOwners) user(name string) bootMaker {
+	return cmp.Or(bootImage().users[name], o.users[name])
+}
+
+func (o bootOwners) group(name string) bootMaker {
+	return cmp.Or(bootImage().groups[name], o.groups[name])
+}
+
 // bootPackageAccounts gives the account that installing a package creates.
 func bootPackageAccounts(name string) []string {
 	name, _, _ = strings.Cut(name, "=")
@@ -64,8 +80,6 @@ func bootPackageAccounts(name string) []string {
 
 func (c *checker) bootOwners(early []shellCall) bootOwners {
 	o := bootOwners{map[string]bootMaker{}, map[string]bootMaker{}, map[string]string{}}
-	system := strings.Fields(bootSystemUsers)
-	o.add(bootInTime, system, slices.Concat(system, strings.Fields(bootSystemGroups)))
 	o.addCalls(bootInTime, early)
 	late := slices.Concat(c.callsIn("script"), c.callsIn("runcmd"))
 
@@ -75,7 +89,7 @@ func (c *checker) bootOwners(early []shellCall) bootOwners {
 		repaired := slices.ContainsFunc(late, func(call shellCall) bool {
 			return slices.Contains(call.args, "chown") && slices.ContainsFunc(call.args, func(arg string) bool { return path.Clean(arg) == home })
 		})
-		if o.users[name] == bootByUnknown && !repaired {
+		if o.user(name) == bootByUnknown && !repaired {
 			o.homes[home] = name
 		}
 		o.add(bootByConfig, []string{name}, groups)
@@ -164,8 +178,8 @@ func (c *checker) checkBootOwner(f document.File, owners func() bootOwners) bool
 	if (user == "" || user == "root") && (group == "" || group == "root") || c.doc.Incomplete {
 		return false
 	}
-	kind, name, by := "user", user, owners().users[user]
-	if groupBy := owners().groups[group]; groupBy > by {
+	kind, name, by := "user", user, owners().user(user)
+	if groupBy := owners().group(group); groupBy > by {
 		kind, name, by = "group", group, groupBy
 	}
 	at := f.Entry.Get("owner").At

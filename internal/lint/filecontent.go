@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/userdata/userdata/internal/document"
 	"github.com/userdata/userdata/internal/source"
@@ -79,8 +80,16 @@ func fileBase64(text string) (string, bool) {
 
 // fileIsStray reports whether a character has no place in wrapped base64.
 func fileIsStray(r rune) bool {
-	return (r < 'A' || r > 'Z') && (r < 'a' || r > 'z') && (r < '0' || r > '9') && !strings.ContainsRune("+/= \t\r\n", r)
+	return r >= utf8.RuneSelf || !fileInBase64[r]
 }
+
+// A table, because branches on random digits are mispredicted.
+var fileInBase64 = func() (table [utf8.RuneSelf]bool) {
+	for _, r := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/= \t\r\n" {
+		table[r] = true
+	}
+	return table
+}()
 
 // fileIsMisread reports whether text decoded only because the decoder skips what
 // it does not know. Short words give prose away.

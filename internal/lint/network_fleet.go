@@ -12,26 +12,19 @@ type Fleet struct {
 	owners map[string]string
 }
 
-// Add returns what a host's network-config shares with a host added before.
-func (f *Fleet) Add(host string, config *yamldoc.Node) source.Findings {
-	config = netUnwrap(config)
-	if netDisabled(config) {
+// Claim is an address that only one host may have.
+type Claim struct {
+	what string
+	at   source.Span
+}
+
+// Claims returns the IP and MAC addresses of a network-config, which may be nil.
+// They do not keep the config in memory.
+func Claims(config *yamldoc.Node) (claims []Claim) {
+	if config = netUnwrap(config); config == nil || netDisabled(config) {
 		return nil
 	}
-	if f.owners == nil {
-		f.owners = map[string]string{}
-	}
-	var findings source.Findings
-	reported := map[string]bool{}
-	claim := func(what string, at source.Span) {
-		switch owner, taken := f.owners[what]; {
-		case !taken:
-			f.owners[what] = host
-		case owner != host && !reported[what]:
-			reported[what] = true
-			findings.Errorf(at, "network-duplicate", "the %s also belongs to the host %q", what, owner).Hintf("give each host its own")
-		}
-	}
+	claim := func(what string, at source.Span) { claims = append(claims, Claim{what, at.Resolve()}) }
 	for _, d := range netDevices(config, netShape(config)) {
 		if d.isLocal() {
 			continue
@@ -46,6 +39,24 @@ func (f *Fleet) Add(host string, config *yamldoc.Node) source.Findings {
 			if fault == nil && p.Addr().IsGlobalUnicast() && (!sized || !p.IsSingleIP() || !d.hasSubnet(p.Addr().Is4())) {
 				claim("address "+p.Addr().String(), cidr.text.At)
 			}
+		}
+	}
+	return claims
+}
+
+// Add returns what a host shares with a host added before.
+func (f *Fleet) Add(host string, claims []Claim) (findings source.Findings) {
+	if f.owners == nil {
+		f.owners = map[string]string{}
+	}
+	reported := map[string]bool{}
+	for _, c := range claims {
+		switch owner, taken := f.owners[c.what]; {
+		case !taken:
+			f.owners[c.what] = host
+		case owner != host && !reported[c.what]:
+			reported[c.what] = true
+			findings.Errorf(c.at, "network-duplicate", "the %s also belongs to the host %q", c.what, owner).Hintf("give each host its own")
 		}
 	}
 	return findings

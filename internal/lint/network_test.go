@@ -51,7 +51,7 @@ func TestFleet(t *testing.T) {
 		"bridges: {br0: {addresses: [10.0.0.1/24]}}":                                        0,
 	} {
 		var fleet lint.Fleet
-		first, second := fleet.Add("web1", netTree(t, config)), fleet.Add("web2", netTree(t, config))
+		first, second := fleet.Add("web1", lint.Claims(netTree(t, config))), fleet.Add("web2", lint.Claims(netTree(t, config)))
 		if len(first) != 0 || len(second) != want || want > 0 && !strings.Contains(second[0].Message, "web1") {
 			t.Errorf("%s: got %v, then %v", config, first, second)
 		}

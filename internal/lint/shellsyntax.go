@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/userdata/userdata/internal/memo"
 )
 
 // A script beyond these limits is not checked.
@@ -32,11 +34,23 @@ func (r shellReader) Read(p []byte) (int, error) {
 }
 
 func shellParse(text string, lang syntax.LangVariant) (*syntax.File, error) {
-	parser, _ := shellParsers.Get().(*syntax.Parser)
-	defer shellParsers.Put(parser)
-	syntax.Variant(lang)(parser)
-	return parser.Parse(shellReader{strings.NewReader(text)}, "")
+	parsed := shellTrees.Get(lang.String()+" "+text, func() (tree shellTree) {
+		parser, _ := shellParsers.Get().(*syntax.Parser)
+		defer shellParsers.Put(parser)
+		syntax.Variant(lang)(parser)
+		tree.file, tree.err = parser.Parse(shellReader{strings.NewReader(text)}, "")
+		return tree
+	})
+	return parsed.file, parsed.err
 }
+
+type shellTree struct {
+	file *syntax.File
+	err  error
+}
+
+// Hosts share most of their commands.
+var shellTrees memo.Table[shellTree]
 
 // parse reads every script as bash first, so that bash under /bin/sh can be named
 // as such.

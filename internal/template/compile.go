@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -27,6 +28,9 @@ type program struct {
 	nested   hcl.Range // a call of templatefile or templatestring, or empty
 	marks    bool      // calls sensitive
 	findings source.Findings
+
+	// lastSize is the room that the next host is likely to need.
+	lastSize atomic.Int32
 }
 
 // A step is a literal, an interpolation, a choice or a loop.

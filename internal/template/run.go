@@ -73,8 +73,9 @@ func (r *run) value(s *Scope) (Value, source.Findings) {
 }
 
 func (r *run) render(s *Scope) (string, source.Findings) {
-	r.out.Grow(len(r.text.Data))
+	r.out.Grow(max(len(r.text.Data), int(r.lastSize.Load())))
 	r.writeAll(r.body, r.enter(s))
+	r.lastSize.Store(int32(min(r.out.Len()+r.out.Len()/16, 16<<10)))
 	return r.out.String(), r.result()
 }
 

@@ -18,6 +18,7 @@ const (
 // its comments. Aliases are written out in full, and tags not at all.
 func Emit(n *Node) string {
 	var e emitter
+	e.Grow(roughSize(n))
 	e.comments(n.trivia().Head, 0)
 	if isBlock(n) {
 		e.comments(n.trivia().Line, 0)
@@ -27,6 +28,22 @@ func Emit(n *Node) string {
 	}
 	e.comments(n.trivia().Foot, 0)
 	return e.String()
+}
+
+// roughSize is usually enough room to write a value.
+func roughSize(n *Node) int {
+	const punctuation = 8
+	if n == nil {
+		return punctuation
+	}
+	size := len(n.Text) + len(n.Text)/8 + punctuation
+	for _, item := range n.Items {
+		size += roughSize(item)
+	}
+	for _, p := range n.Pairs {
+		size += roughSize(p.Key) + roughSize(p.Value)
+	}
+	return size
 }
 
 type emitter struct{ strings.Builder }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/userdata/userdata/internal/memo"
 )
 
 // outline is the document as yaml.v3 is given it, to nest into nodes. Scalars,
@@ -40,8 +42,24 @@ func (o *outline) add(kind byte, number int, newLine bool, column int) (int32, i
 	return int32(o.line + 1), int32(column + 1)
 }
 
+type nesting struct {
+	root *yaml.Node
+	err  error
+}
+
+// A template gives each host other values, but mostly the same outline.
+var nestings memo.Table[nesting]
+
 // nest returns the root of an outline that has at least one token.
 func (o *outline) nest() (*yaml.Node, error) {
+	n := nestings.Get(string(o.text), func() (n nesting) {
+		n.root, n.err = o.decode()
+		return n
+	})
+	return n.root, n.err
+}
+
+func (o *outline) decode() (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(o.text))
 	var document yaml.Node
 	if err := decoder.Decode(&document); err != nil {

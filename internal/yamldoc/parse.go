@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -34,9 +35,16 @@ func Parse(text *source.Text, tags ...string) (*Node, source.Findings) {
 	return p.document()
 }
 
+// tokenRooms hold the tokens of a short document. No node points into them.
+var tokenRooms = sync.Pool{New: func() any { return new(make([]token, 256)) }}
+
 func (p *parser) document() (*Node, source.Findings) {
 	text := p.text
 	s := scanner{reader: reader{data: text.Data}}
+	room := tokenRooms.Get().(*[]token)
+	defer tokenRooms.Put(room)
+	defer clear(*room)
+	s.tokens = (*room)[:0]
 	f := s.scan()
 	p.tokens, p.comments = s.tokens, s.comments
 	root := &Node{Style: Plain, At: text.Span(0, 0)}
@@ -104,6 +112,9 @@ func (p *parser) span(t *token) source.Span { return p.text.Span(t.start, t.end)
 
 // numbered returns the token that a name in the outline stands for, or nil.
 func (p *parser) numbered(name string) *token {
+	if name == "" || name[0] == '!' {
+		return nil // The common cases, for which Atoi would make an error.
+	}
 	i, err := strconv.Atoi(name)
 	if err != nil {
 		return nil

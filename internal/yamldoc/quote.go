@@ -14,6 +14,24 @@ func isPrintable(r rune) bool {
 	return r != 0xFFFE && r != 0xFFFF
 }
 
+// isInert marks the bytes that mean nothing to YAML inside a word, in any context.
+// Long values are mostly made of them.
+var isInert = func() (table [256]bool) {
+	for c := '!'; c <= '~'; c++ {
+		table[c] = !strings.ContainsRune(`:#,?[]{}"'\`, c)
+	}
+	return table
+}()
+
+// skipInert returns s from its first byte that is not inert.
+func skipInert(s string) string {
+	i := 0
+	for i < len(s) && isInert[s[i]] {
+		i++
+	}
+	return s[i:]
+}
+
 // isBreak reports whether YAML 1.1 ends a line at a character.
 func isBreak(r rune) bool { return r == '\n' || r == '\r' || r == 0x85 || r == 0x2028 || r == 0x2029 }
 
@@ -39,17 +57,17 @@ func canBePlain(s string, inFlow bool) bool {
 	if resolve(s) != String || startsAsNumber(s) && otherNumber().MatchString(s) {
 		return false
 	}
-	last := s[len(s)-1]
+	last, rest := s[len(s)-1], skipInert(s)
 	return strings.IndexByte(" ?:,[]{}#&*!|>'\"%@`", s[0]) < 0 && last != ' ' && last != ':' &&
 		!strings.HasPrefix(s, "- ") && !strings.HasPrefix(s, "---") && !strings.HasPrefix(s, "...") &&
-		!strings.Contains(s, ": ") && !strings.Contains(s, " #") &&
-		(!inFlow || !strings.ContainsAny(s, ",?[]{}:"))
+		!strings.Contains(rest, ": ") && !strings.Contains(rest, " #") &&
+		(!inFlow || !strings.ContainsAny(rest, ",?[]{}:"))
 }
 
 // quote spells a string on one line. It fails on bytes that are not text.
 func quote(s string, inFlow bool) (string, bool) {
 	escaped := func(r rune) bool { return needsEscape(r) || r == '\t' || r == 0xFEFF }
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, escaped) {
+	if rest := skipInert(s); utf8.ValidString(rest) && !strings.ContainsFunc(rest, escaped) {
 		if canBePlain(s, inFlow) {
 			return s, true
 		}

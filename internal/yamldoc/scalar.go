@@ -146,7 +146,7 @@ func (r *reader) plain(margin int, inFlow bool) {
 	}
 	for {
 		start := r.pos
-		for !endsWord() {
+		for r.pos < len(r.data) && isInert[r.data[r.pos]] || !endsWord() {
 			r.pos++
 		}
 		r.copy(start, r.pos)

@@ -1,0 +1,31 @@
+package schema
+
+import (
+	"encoding/json"
+	"testing"
+)
+
+func TestRememberedValuesDoNotHideProblems(t *testing.T) {
+	old, err := ParseTarget("22.4")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := builtIn("cloudconfig")
+	file := map[string]any{"path": "/a", "source": map[string]any{"uri": "https://example.org"}}
+	// Each clean document is followed by one that a careless memory would take for it.
+	for i, c := range []struct {
+		schema *Schema
+		key    string
+		value  any
+		clean  bool
+	}{
+		{s, "hostname", "1", true}, {s, "hostname", json.Number("1"), false},
+		{s, "runcmd", []any{"a"}, true}, {s, "runcmd", []any{}, false}, {s, "runcmd", []any{"a", true}, false},
+		{s, "ntp", map[string]any{"servers": []any{"a"}}, true}, {s, "ntp", map[string]any{"servers": []any{"a", "a"}}, false},
+		{s, "write_files", []any{file}, true}, {s.For(old), "write_files", []any{file}, false},
+	} {
+		if problems := c.schema.Check(map[string]any{c.key: c.value}); (len(problems) == 0) != c.clean {
+			t.Errorf("case %d: got %v", i, problems)
+		}
+	}
+}
