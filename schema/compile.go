@@ -102,7 +102,8 @@ type compiled struct {
 	// others need a visit once a value is known to be valid.
 	notices map[*jsonschema.Schema]bool
 	// clean remembers which values have no problem.
-	clean memo.Table[bool]
+	clean   memo.Table[bool]
+	strings stringTests
 }
 
 // compile modifies doc.
@@ -172,7 +173,7 @@ func link(root *jsonschema.Schema) *compiled {
 			parents[child] = append(parents[child], s)
 		}
 	}
-	c := &compiled{root: root, notices: map[*jsonschema.Schema]bool{}}
+	c := &compiled{root: root, notices: map[*jsonschema.Schema]bool{}, strings: newStringTests(maps.Keys(parents))}
 	for ; len(marked) > 0; marked = marked[1:] {
 		if s := marked[0]; !c.notices[s] {
 			c.notices[s] = true

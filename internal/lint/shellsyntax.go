@@ -27,7 +27,8 @@ type shellReader struct{ *strings.Reader }
 
 func (r shellReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
-	if r.Len() > 0 && runtime.Callers(shellMaxFrames, frame[:]) > 0 {
+	const harmless = 512 // bytes, too few to nest deeply
+	if r.Len() > 0 && r.Size() > harmless && runtime.Callers(shellMaxFrames, frame[:]) > 0 {
 		return 0, errors.New("nested too deeply")
 	}
 	return r.Reader.Read(p)

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/userdata/userdata/internal/source"
 )
@@ -16,7 +17,7 @@ type entries struct {
 // set returns the key that p replaces, if any.
 func (e *entries) set(p Pair) *Node {
 	id := p.Key.identity()
-	if i, ok := e.index[id]; ok {
+	if i, ok := e.find(id); ok {
 		old := e.pairs[i].Key
 		if old.Kind != p.Key.Kind {
 			p.Key = old
@@ -24,12 +25,28 @@ func (e *entries) set(p Pair) *Node {
 		e.pairs[i] = p
 		return old
 	}
-	if e.index == nil {
-		e.index = map[identity]int{}
+	if e.index != nil {
+		e.index[id] = len(e.pairs)
 	}
-	e.index[id] = len(e.pairs)
 	e.pairs = append(e.pairs, p)
 	return nil
+}
+
+// find builds the index only for a map that is too large to search.
+func (e *entries) find(id identity) (int, bool) {
+	const small = 8
+	if len(e.pairs) <= small {
+		i := slices.IndexFunc(e.pairs, func(p Pair) bool { return p.Key.identity() == id })
+		return i, i >= 0
+	}
+	if e.index == nil {
+		e.index = map[identity]int{}
+		for i, p := range e.pairs {
+			e.index[p.Key.identity()] = i
+		}
+	}
+	i, ok := e.index[id]
+	return i, ok
 }
 
 // add is set for a key that the user wrote in this map, and should write once.

@@ -54,7 +54,7 @@ func canBePlain(s string, inFlow bool) bool {
 	case "y", "Y", "n", "N", "=", "<<", "-":
 		return false
 	}
-	if resolve(s) != String || startsAsNumber(s) && otherNumber().MatchString(s) {
+	if resolve(s) != String || mayBeNumber(s) && otherNumber().MatchString(s) {
 		return false
 	}
 	last, rest := s[len(s)-1], skipInert(s)

@@ -36,7 +36,7 @@ func resolve(s string) Kind {
 		return Bool
 	}
 	switch {
-	case !startsAsNumber(s):
+	case !mayBeNumber(s):
 		return String
 	case intPattern().MatchString(s):
 		return Int
@@ -48,7 +48,11 @@ func resolve(s string) Kind {
 	return String
 }
 
-func startsAsNumber(s string) bool { return s != "" && strings.IndexByte("0123456789+-.", s[0]) >= 0 }
+// mayBeNumber is a quick test that spares most text, and addresses and flags too,
+// the patterns for numbers and dates.
+func mayBeNumber(s string) bool {
+	return s != "" && strings.IndexByte("0123456789+-.", s[0]) >= 0 && !strings.HasPrefix(s, "--") && strings.Count(s, ".") <= 1
+}
 
 func parseBool(s string) (value, ok bool) {
 	switch strings.ToLower(s) {
