@@ -12,7 +12,8 @@ import (
 )
 
 func main() {
-	opts := providerserver.ServeOpts{Address: "registry.terraform.io/" + provider.Source}
+	// The address only labels logs. The provider is in no registry.
+	opts := providerserver.ServeOpts{Address: "localhost/" + provider.Source}
 	if err := providerserver.Serve(context.Background(), provider.New, opts); err != nil {
 		log.Fatal(err)
 	}

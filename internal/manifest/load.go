@@ -45,7 +45,7 @@ func Load(path string, opts Options) (*Manifest, source.Findings) {
 	m := &Manifest{Keys: []string{""}, hostNames: nameSet{}, sharedLocals: map[string]template.Value{}}
 	l := &loader{evaluator: evaluator{Manifest: m, failed: nameSet{}}, opts: opts, visited: map[string]bool{}}
 	if info, err := os.Stat(cmp.Or(path, ".")); err == nil && info.IsDir() {
-		path = filepath.Join(path, DefaultName)
+		path = filepath.Join(path, defaultName)
 	}
 	if root := l.parse(path); root != nil {
 		l.load(root, filepath.Dir(path))

@@ -15,8 +15,8 @@ import (
 	"github.com/userdata/userdata/internal/yamldoc"
 )
 
-// DefaultName is the manifest that a folder stands for.
-const DefaultName = "userdata.yaml"
+// defaultName is the manifest that a folder stands for.
+const defaultName = "userdata.yaml"
 
 // Options are the inputs of [Load] besides the manifest. The sources of
 // variables are in rising order of precedence.

@@ -23,7 +23,7 @@ func inFolder(t *testing.T, manifest string, others files) {
 		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		must(t, os.WriteFile(name, []byte(data), 0o600))
 	}
-	write(DefaultName, manifest)
+	write(defaultName, manifest)
 	for name, data := range others {
 		write(name, data)
 	}
