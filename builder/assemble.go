@@ -73,7 +73,10 @@ func (a *assembly) expanded() *document.Document {
 		doc.Parts = append(doc.Parts, parts...)
 	}
 	doc.Incomplete = doc.Incomplete || slices.ContainsFunc(doc.Parts, func(p document.Part) bool { return p.Broken() || isInclude(p.Type) })
-	a.doubts.Add(doc.Merge())
+	a.doubts.Add(slices.DeleteFunc(doc.Merge(), func(f source.Finding) bool {
+		// A header that the plan added has no place of its own, and is not the user's to mend.
+		return f.Rule == "merge-setting" && slices.ContainsFunc(a.doc.Parts, func(p document.Part) bool { return p.At == f.At })
+	}))
 	return doc
 }
 

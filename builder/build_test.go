@@ -134,6 +134,8 @@ func TestFaults(t *testing.T) {
 		{"after runcmd", "", "- cloud_config: {runcmd: [ls]}\n- " + script + "\n  filename: z.sh", "5 warning script-order"},
 		{"collision", "", "- " + script + "\n  filename: a b\n- " + script + "\n  filename: ab", "6 error script-filename"},
 		{"conflict", "", "- cloud_config: {groups: [a]}\n- cloud_config: {groups: b}", "4 error merge-conflict"},
+		{"archive", "", "- cloud_config: {packages: [a]}\n- content: \"#cloud-config-archive\\n- 'packages: [b]'\"", "4 error merge-lost"},
+		{"fault in jinja", "", "- content: |\n    ## template: jinja\n    #cloud-config\n    packges: [a]", "6 error schema-unknown-key"},
 		{"null with nothing to erase", "", "- cloud_config: {timezone: UTC}\n- cloud_config: {packages: null}", "4 error schema-type"},
 		{"boothook", builder.FormatCloudConfig, `- content: "#cloud-boothook\n#!/bin/sh\ntrue\n"`, "3 error format-unsupported"},
 		{"lost list", builder.FormatTerraform, "- cloud_config: {packages: [a]}\n- cloud_config: {packages: [b]}", "4 error merge-lost"},
