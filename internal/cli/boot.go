@@ -60,10 +60,7 @@ func (b *bootFlags) run(ctx context.Context, con console, args []string) (err er
 	if b.vm.Seed, err = b.seed(ctx, con, args); err != nil {
 		return err
 	}
-	progress := startProgress(con)
-	b.vm.Progress = progress.set
-	result, err := vm.Boot(ctx, b.vm)
-	progress.stop()
+	result, err := b.boot(ctx, con)
 	if guest, ok := errors.AsType[*vm.GuestError](err); ok && guest.Console != "" {
 		return fmt.Errorf("%w\nthe console ended with:\n%s", err, b.quote(guest.Console, consoleLines))
 	}
@@ -80,6 +77,18 @@ func (b *bootFlags) run(ctx context.Context, con console, args []string) (err er
 		return errors.New("nothing was copied: --get needs the guest's report")
 	}
 	return nil
+}
+
+func (b *bootFlags) boot(ctx context.Context, con console) (*vm.Result, error) {
+	booting.Lock()
+	defer booting.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	progress := startProgress(con)
+	defer progress.stop()
+	b.vm.Progress = progress.set
+	return vm.Boot(ctx, b.vm)
 }
 
 func (b *bootFlags) checkUsage(args []string) error {

@@ -76,9 +76,9 @@ func (b *buildFlags) run(ctx context.Context, con console, args []string) error 
 	if m.Layout() == builder.LayoutProxmox && b.forPeople() {
 		notices = proxmoxNotices(m, hosts, b.output)
 	}
-	if b.check {
-		err = b.compare(ctx, con, b.place(built))
-	} else if err = b.write(ctx, con, b.place(built)); err != nil {
+	if root, files := b.place(built); b.check {
+		err = b.compare(ctx, con, root, files)
+	} else if err = b.write(ctx, con, root, files); err != nil {
 		return err
 	}
 	for _, notice := range notices {
@@ -96,23 +96,24 @@ func isDevice(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// place puts files under -o. A link that the user named is followed; one inside
-// the output folder is replaced, so that no host's name leads out of it.
-func (b *buildFlags) place(built []builder.File) []outfile.File {
-	files := make([]outfile.File, len(built))
+// place puts files under -o, and returns the folder that holds them. A link that
+// the user named is followed; none inside the output folder is.
+func (b *buildFlags) place(built []builder.File) (root string, files []outfile.File) {
+	root, files = b.output, make([]outfile.File, len(built))
 	for i, f := range built {
 		files[i] = outfile.File{Path: filepath.Join(b.output, f.Path), Data: f.Data}
 		if f.Path == "" {
 			if target, err := filepath.EvalSymlinks(b.output); err == nil {
 				files[i].Path = target
 			}
+			root = filepath.Dir(files[i].Path)
 		}
 	}
-	return files
+	return root, files
 }
 
-func (b *buildFlags) compare(ctx context.Context, con console, files []outfile.File) error {
-	states, err := outfile.Compare(ctx, files)
+func (b *buildFlags) compare(ctx context.Context, con console, root string, files []outfile.File) error {
+	states, err := outfile.Compare(ctx, root, files)
 	if err != nil {
 		return err
 	}
@@ -130,8 +131,8 @@ func (b *buildFlags) compare(ctx context.Context, con console, files []outfile.F
 	return err
 }
 
-func (b *buildFlags) write(ctx context.Context, con console, files []outfile.File) error {
-	states, err := outfile.Write(ctx, files)
+func (b *buildFlags) write(ctx context.Context, con console, root string, files []outfile.File) error {
+	states, err := outfile.Write(ctx, root, files)
 	if err != nil {
 		return err
 	}

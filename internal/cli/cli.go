@@ -65,12 +65,14 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		fmt.Fprint(stderr, overview())
 		return exitTrouble
 	}
-	err := dispatch(ctx, con, args)
+	err := interruptibly(ctx, func() error { return dispatch(ctx, con, args) })
 	switch {
 	case err == nil:
 		return exitOK
 	case errors.Is(err, errFaults):
 		return exitFaults
+	case errors.Is(err, syscall.EPIPE): // The reader has seen enough.
+		return exitTrouble
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
 	}

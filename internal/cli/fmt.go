@@ -98,6 +98,6 @@ func replaceFile(ctx context.Context, path, data string) error {
 	if err != nil {
 		return err
 	}
-	_, err = outfile.Write(ctx, []outfile.File{{Path: target, Data: []byte(data), Mode: info.Mode()}})
+	_, err = outfile.Write(ctx, filepath.Dir(target), []outfile.File{{Path: target, Data: []byte(data), Mode: info.Mode()}})
 	return err
 }

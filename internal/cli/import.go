@@ -89,7 +89,7 @@ func (f *importFlags) write(ctx context.Context, files []outfile.File) error {
 	if len(refusals) > 0 {
 		return errors.Join(refusals...)
 	}
-	states, err := outfile.Write(ctx, files)
+	states, err := outfile.Write(ctx, f.dir, files)
 	if err != nil {
 		return err
 	}

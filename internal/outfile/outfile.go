@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"sync"
 
 	"github.com/userdata/userdata/internal/parallel"
 )
@@ -34,11 +34,21 @@ const (
 	Different
 )
 
-// Compare returns the state of each file, and writes nothing.
-func Compare(ctx context.Context, files []File) ([]State, error) {
+// Compare returns the state of each file under root, and writes nothing.
+func Compare(ctx context.Context, root string, files []File) ([]State, error) {
+	all, err := foldersOf(filepath.Clean(root), files)
+	if err != nil {
+		return nil, err
+	}
+	return compareAll(ctx, all, files)
+}
+
+func compareAll(ctx context.Context, all folders, files []File) ([]State, error) {
 	states := make([]State, len(files))
 	err := parallel.Each(ctx, len(files), func(i int) (err error) {
-		states[i], err = compare(files[i])
+		if states[i] = Missing; all[filepath.Dir(files[i].Path)].exists {
+			states[i], err = compare(files[i])
+		}
 		return err
 	})
 	return states, err
@@ -68,128 +78,47 @@ func compare(f File) (State, error) {
 	return Same, nil
 }
 
-// Write brings the files into their wanted state, and returns the state that
-// each was in. A file that already has its bytes is not touched.
-func Write(ctx context.Context, files []File) ([]State, error) {
-	states, err := Compare(ctx, files)
-	if err != nil {
+// writing is held for reading by each [Write].
+var writing sync.RWMutex
+
+// Wait returns once no [Write] is under way. A process that has cancelled their
+// context may then exit, and leaves nothing half done.
+func Wait() {
+	writing.Lock()
+	defer writing.Unlock()
+}
+
+// Write brings the files, which lie under root, into their wanted state, and
+// returns the state that each was in. A file that already has its bytes is not
+// touched. Writes to one root take turns, where the system can lock a folder.
+// Cancelling ctx stops a Write unless it has begun to replace files.
+func Write(ctx context.Context, root string, files []File) (states []State, err error) {
+	writing.RLock()
+	defer writing.RUnlock()
+	if err := ctx.Err(); err != nil || len(files) == 0 {
 		return nil, err
 	}
-	var b batch
+	b := batch{root: filepath.Clean(root)}
+	defer func() { b.cleanUp(err != nil) }()
+	if err := b.lockRoot(ctx); err != nil {
+		return nil, failure(files[0].Path, err)
+	}
+	if b.folders, err = foldersOf(b.root, files); err != nil {
+		return nil, err
+	}
+	if states, err = compareAll(ctx, b.folders, files); err != nil {
+		return nil, err
+	}
 	for i, f := range files {
 		if states[i] != Same {
 			b.changes = append(b.changes, change{File: f, replaces: states[i] == Different})
 		}
 	}
-	if err = b.stage(ctx); err == nil {
-		err = b.commit()
+	b.sweep()
+	if err := b.stage(ctx); err != nil {
+		return nil, err
 	}
-	b.cleanUp(err != nil)
-	return states, err
-}
-
-// A batch first writes every new file beside its target, where running out of
-// space harms nothing, and only then renames them into place.
-type batch struct {
-	changes    []change
-	newFolders []string
-}
-
-type change struct {
-	File
-	replaces bool
-	// staged holds the new bytes until the commit; backup links to the old ones.
-	staged, backup string
-}
-
-func (b *batch) stage(ctx context.Context) error {
-	made := map[string]bool{}
-	for _, c := range b.changes {
-		if dir := filepath.Dir(c.Path); !made[dir] {
-			made[dir] = true
-			if err := b.makeFolder(dir); err != nil {
-				return failure(c.Path, err)
-			}
-		}
-	}
-	return parallel.Each(ctx, len(b.changes), func(i int) error { return b.changes[i].stage() })
-}
-
-func (b *batch) makeFolder(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
-		return err
-	}
-	if err := b.makeFolder(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	switch err := os.Mkdir(dir, 0o755); {
-	case err == nil:
-		b.newFolders = append(b.newFolders, dir)
-	case !errors.Is(err, fs.ErrExist): // Another build may have been quicker.
-		return err
-	}
-	return nil
-}
-
-func (c *change) stage() error {
-	f, err := os.CreateTemp(filepath.Dir(c.Path), ".userdata-*.tmp")
-	if err != nil {
-		return failure(c.Path, err)
-	}
-	c.staged = f.Name()
-	_, err = f.Write(c.Data)
-	if err == nil && c.Mode != 0 {
-		err = f.Chmod(c.Mode)
-	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
-		return failure(c.Path, err)
-	}
-	// Where the file system has no links, a failed commit cannot be undone.
-	if backup := c.staged + ".old"; c.replaces && os.Link(c.Path, backup) == nil {
-		c.backup = backup
-	}
-	return nil
-}
-
-func (b *batch) commit() error {
-	for i := range b.changes {
-		c := &b.changes[i]
-		if err := os.Rename(c.staged, c.Path); err != nil {
-			for _, done := range b.changes[:i] {
-				done.undo()
-			}
-			return failure(c.Path, err)
-		}
-		c.staged = ""
-	}
-	return nil
-}
-
-func (c change) undo() {
-	switch {
-	case !c.replaces:
-		_ = os.Remove(c.Path)
-	case c.backup != "":
-		_ = os.Rename(c.backup, c.Path)
-	}
-}
-
-func (b *batch) cleanUp(failed bool) {
-	for _, c := range b.changes {
-		for _, path := range []string{c.staged, c.backup} {
-			if path != "" {
-				_ = os.Remove(path)
-			}
-		}
-	}
-	if failed {
-		for _, dir := range slices.Backward(b.newFolders) {
-			_ = os.Remove(dir)
-		}
-	}
+	return states, b.commit()
 }
 
 // failure names the user's path, not the temporary one.

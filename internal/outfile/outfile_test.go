@@ -15,7 +15,7 @@ func TestWrite(t *testing.T) {
 	dir := testenv.WriteFiles(t, map[string]string{"same": "1", "changed": "1"})
 	before, _ := os.Stat(filepath.Join(dir, "same"))
 	files := []File{{Path: dir + "/same", Data: []byte("1")}, {Path: dir + "/changed", Data: []byte("2")}, {Path: dir + "/a/b/new", Data: []byte("3")}}
-	states, err := Write(t.Context(), files)
+	states, err := Write(t.Context(), dir, files)
 	if err != nil || !slices.Equal(states, []State{Same, Different, Missing}) {
 		t.Fatal(states, err)
 	}
@@ -42,6 +42,7 @@ func TestFailureChangesNothing(t *testing.T) {
 	}{
 		"a file where a folder is needed": {t.Context(), []string{"old", "new/a", "old/b"}},
 		"a rename that fails":             {t.Context(), []string{"old", "new/a", "new"}},
+		"a path outside the root":         {t.Context(), []string{"old", "../outside"}},
 		"an interrupt":                    {cancelled, []string{"old", "new/a"}},
 	} {
 		dir := testenv.WriteFiles(t, map[string]string{"old": "kept"})
@@ -49,7 +50,7 @@ func TestFailureChangesNothing(t *testing.T) {
 		for _, path := range c.paths {
 			files = append(files, File{Path: filepath.Join(dir, path), Data: []byte("lost")})
 		}
-		_, err := Write(c.ctx, files)
+		_, err := Write(c.ctx, dir, files)
 		entries, _ := os.ReadDir(dir)
 		if err == nil || len(entries) != 1 || testenv.ReadFile(t, filepath.Join(dir, "old")) != "kept" {
 			t.Errorf("%s: error %v, left %v", name, err, entries)

@@ -1,0 +1,129 @@
+package outfile
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/userdata/userdata/internal/parallel"
+)
+
+// A batch first writes every new file beside its target, where running out of
+// space harms nothing, and only then renames them into place.
+type batch struct {
+	root string
+	// lock is the root, open and locked, or nil where it cannot be locked.
+	lock       *os.File
+	folders    folders
+	changes    []change
+	newFolders []string
+}
+
+type change struct {
+	File
+	replaces bool
+	// staged holds the new bytes until the commit; backup links to the old ones.
+	staged, backup string
+}
+
+func (b *batch) stage(ctx context.Context) error {
+	made := map[string]bool{}
+	for _, c := range b.changes {
+		if dir := filepath.Dir(c.Path); !made[dir] {
+			made[dir] = true
+			if err := b.makeFolder(dir); err != nil {
+				return failure(c.Path, err)
+			}
+		}
+	}
+	return parallel.Each(ctx, len(b.changes), func(i int) error {
+		c := &b.changes[i]
+		return c.stage(b.folders[filepath.Dir(c.Path)].pattern())
+	})
+}
+
+func (b *batch) makeFolder(dir string) error {
+	if b.folders[dir].exists {
+		return nil
+	}
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		return err
+	}
+	if err := b.makeFolder(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	switch err := os.Mkdir(dir, 0o755); {
+	case err == nil:
+		b.newFolders = append(b.newFolders, dir)
+	case !errors.Is(err, fs.ErrExist): // Another build may have been quicker.
+		return err
+	}
+	return nil
+}
+
+func (c *change) stage(pattern string) error {
+	f, err := os.CreateTemp(filepath.Dir(c.Path), pattern)
+	if err != nil {
+		return failure(c.Path, err)
+	}
+	c.staged = f.Name()
+	_, err = f.Write(c.Data)
+	if err == nil && c.Mode != 0 {
+		err = f.Chmod(c.Mode)
+	}
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		return failure(c.Path, err)
+	}
+	// Where the file system has no links, a failed commit cannot be undone.
+	if backup := c.staged + backupSuffix; c.replaces && os.Link(c.Path, backup) == nil {
+		c.backup = backup
+	}
+	return nil
+}
+
+func (b *batch) commit() error {
+	for i := range b.changes {
+		c := &b.changes[i]
+		if err := os.Rename(c.staged, c.Path); err != nil {
+			for _, done := range b.changes[:i] {
+				done.undo()
+			}
+			return failure(c.Path, err)
+		}
+		c.staged = ""
+	}
+	return nil
+}
+
+func (c change) undo() {
+	switch {
+	case !c.replaces:
+		_ = os.Remove(c.Path)
+	case c.backup != "":
+		_ = os.Rename(c.backup, c.Path)
+	}
+}
+
+func (b *batch) cleanUp(failed bool) {
+	for _, c := range b.changes {
+		for _, path := range []string{c.staged, c.backup} {
+			if path != "" {
+				_ = os.Remove(path)
+			}
+		}
+	}
+	if failed {
+		for _, dir := range slices.Backward(b.newFolders) {
+			_ = os.Remove(dir)
+		}
+	}
+	if b.lock != nil {
+		_ = b.lock.Close()
+	}
+}
