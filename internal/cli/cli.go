@@ -52,7 +52,7 @@ type command struct {
 }
 
 func commands() []command {
-	return []command{initCommand(), buildCommand(), validateCommand(), explainCommand(), inspectCommand(), diffCommand(), fmtCommand(), importCommand(), bootCommand()}
+	return []command{initCommand(), buildCommand(), validateCommand(), explainCommand(), inspectCommand(), diffCommand(), fmtCommand(), importCommand(), bootCommand(), completionCommand()}
 }
 
 // Run runs the command line args, without the program's name, and returns the

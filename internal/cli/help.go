@@ -19,6 +19,8 @@ func version() string {
 	return "devel"
 }
 
+const exitStatuses = "0 fine, 1 the input has errors or differs, 2 the work could not be done"
+
 func overview() string {
 	var out strings.Builder
 	out.WriteString("userdata builds and checks cloud-init user-data.\n\nUsage:\n  userdata COMMAND [ARGUMENTS] [FLAGS]\n\nCommands:\n")
@@ -30,7 +32,7 @@ Examples:
   userdata init web && userdata build web
   userdata validate user-data.yaml
 
-Exit status: 0 fine, 1 the input has errors or differs, 2 the work could not be done.
+Exit status: ` + exitStatuses + `.
 Run 'userdata COMMAND --help' for a command's flags, or 'userdata --version'.
 `)
 	return out.String()
