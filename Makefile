@@ -2,7 +2,7 @@
 export USERDATA_TOOLS ?= $(HOME)/.cache/userdata-tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build install-provider test tools lint test-real test-boot bench
+.PHONY: build install-provider test tools lint test-real test-boot bench dist
 
 build:
 	go build -trimpath -o bin/ ./cmd/userdata
@@ -35,3 +35,8 @@ $(USERDATA_TOOLS)/guests/%/disk.qcow2:
 
 bench: build
 	scripts/bench bin/userdata
+
+# Release archives, Debian packages and checksums. VERSION and TARGETS are optional.
+dist:
+	rm -rf dist
+	go run -trimpath ./internal/dist -version '$(VERSION)' -targets '$(TARGETS)'
