@@ -48,8 +48,12 @@ func confinedNode(n *yamldoc.Node, isPath bool) bool {
 		})
 }
 
-func build(t *testing.T, path string) builder.Result {
+// build saves a manifest at path, and builds its first few hosts.
+func build(t testing.TB, path, manifest string) builder.Result {
 	t.Helper()
+	if err := os.WriteFile(path, []byte(manifest), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	m, diagnostics, err := builder.Load(path, builder.Options{})
 	if err != nil || m == nil {
 		return builder.Result{Diagnostics: diagnostics}
@@ -73,15 +77,17 @@ func FuzzManifest(f *testing.F) {
 		"run.tftpl":    "#!/bin/sh\necho ${a}\n",
 		"rootfs/etc/a": "é\n",
 	}), builder.DefaultManifest)
+	for _, seed := range manifestSeeds {
+		if result := build(f, path, seed); !confined(seed) || result.Hosts == nil {
+			f.Fatalf("this seed is skipped or does not build: %v\n%s", result.Diagnostics, seed)
+		}
+	}
 	f.Fuzz(func(t *testing.T, manifest string) {
 		if !confined(manifest) {
 			t.Skip()
 		}
-		if err := os.WriteFile(path, []byte(manifest), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		result := build(t, path)
-		if again := build(t, path); !reflect.DeepEqual(result, again) {
+		result := build(t, path, manifest)
+		if again := build(t, path, manifest); !reflect.DeepEqual(result, again) {
 			t.Fatalf("two builds differ:\n%v\n%v", result, again)
 		}
 		for _, host := range result.Hosts {
@@ -116,10 +122,21 @@ output: {format: terraform, boundary: B, layout: seed}
 meta_data: {instance-id: a}
 network_config: {version: 2, ethernets: {eth0: {dhcp4: true}}}
 parts:
-  - content: "#cloud-config\nfqdn: ${1 + 2}\n"
+  - content: "#cloud-config\nfqdn: a${1 + 2}\n"
     filename: a.cfg
     content_type: text/cloud-config
-    merge_type: list(append)+dict()
+    merge_type: list(append)+dict(recurse_list)
 `,
 	"version: 1\nparts:\n  - script: |\n      #!/bin/sh\n      %{ if true }é%{ endif }\n    run: per-boot\n",
+}
+
+func TestConfined(t *testing.T) {
+	for _, part := range []string{
+		"file: /a", "file: ../a", "tree: ~/a", "template: ${var.a}", "file: a\n      /../../b", `"\x66ile": /a`,
+		"script: !bytes /a", `script: ${file("a")}`, `script: "${\x66ile(var.a)}"`,
+	} {
+		if confined("parts:\n  - " + part + "\n") {
+			t.Errorf("%q would be built", part)
+		}
+	}
 }
