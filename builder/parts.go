@@ -38,6 +38,7 @@ func (a *assembly) addPart(p manifest.Part) {
 	}
 	a.doc.Incomplete = a.doc.Incomplete || a.format != FormatTerraform && isParsed(part.Type) && part.Broken()
 	a.doc.Parts = append(a.doc.Parts, part)
+	a.faults.Add(a.budget.Spend(part))
 }
 
 // isParsed reports whether a build reads parts of this type to merge them.
@@ -94,11 +95,15 @@ func (a *assembly) readUntouched(part *document.Part) {
 	}
 }
 
-// readForRewriting parses a part whose config will be written out again. shared
-// says that other hosts have the very same text.
-func (a *assembly) readForRewriting(part *document.Part, shared bool) {
+// readForRewriting parses a part whose config will be written out again. The text
+// of a file, unlike a template's, is the same for all hosts and gets a final newline.
+func (a *assembly) readForRewriting(part *document.Part, isFile bool) {
 	parse := func() parsedBody {
-		parsed, findings := document.Parse(part.Part, "!replace")
+		read := part.Part
+		if body := read.Body; isFile {
+			read.Body = source.Derived(source.EndLine(body.Data), func(offset int) source.Span { return body.Span(offset, offset+1) })
+		}
+		parsed, findings := document.Parse(read, "!replace")
 		switch {
 		case parsed.Config.Is(yamldoc.Null): // A template may leave nothing for some hosts.
 			parsed.Config = yamldoc.NewMap(part.At)
@@ -107,7 +112,7 @@ func (a *assembly) readForRewriting(part *document.Part, shared bool) {
 		}
 		return parsedBody{parsed.Config, parsed.Patch, findings}
 	}
-	if shared {
+	if isFile {
 		parse = a.parsed.once(part.Part, parse)
 	}
 	body := parse()

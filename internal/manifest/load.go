@@ -99,7 +99,7 @@ func (l *loader) readInput(path, hint string) *source.Text {
 		l.findings.Errorf(at, ruleUnreadable, "cannot read %s: %v", path, err)
 		return nil
 	}
-	return source.File(path, data)
+	return source.File(path, source.EndLine(data))
 }
 
 func isCloudConfig(text *source.Text, root *yamldoc.Node) bool {

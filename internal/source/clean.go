@@ -31,10 +31,31 @@ func Clean(data string) (string, error) {
 		data = string(utf16.Decode(units))
 	}
 	if at := FirstNonText(data); at >= 0 {
-		return "", fmt.Errorf("line %d holds the byte 0x%02X, which is not UTF-8 text; save it as UTF-8",
-			strings.Count(data[:at], "\n")+1, data[at])
+		return "", notText(data, at)
 	}
 	return unixText(data), nil
+}
+
+// notText names the likely cause of the byte at an offset.
+func notText(data string, at int) error {
+	cause := "the file may be Windows-1252 or Latin-1"
+	switch {
+	case len(data) >= 4 && (data[0] == 0) != (data[1] == 0) && (data[2] == 0) != (data[3] == 0):
+		return errors.New("it looks like UTF-16 without a byte order mark; save it as UTF-8")
+	case strings.IndexByte(data, 0) >= 0:
+		cause = "the file may be binary or UTF-32"
+	}
+	return fmt.Errorf("line %d holds the byte 0x%02X, which is not UTF-8 text (%s); save it as UTF-8",
+		strings.Count(data[:at], "\n")+1, data[at], cause)
+}
+
+// EndLine adds the final newline that an editor has left out. Without it, a last
+// literal block in YAML lacks its own, and a last heredoc in HCL does not end.
+func EndLine(data string) string {
+	if data == "" || strings.HasSuffix(data, "\n") {
+		return data
+	}
+	return data + "\n"
 }
 
 func unixText(data string) string {
