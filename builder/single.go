@@ -3,6 +3,7 @@ package builder
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/userdata/userdata/internal/document"
@@ -15,6 +16,9 @@ func (a *assembly) singleConfig() []byte {
 	var scripts []*yamldoc.Node
 	for i, p := range a.doc.Parts {
 		switch {
+		case payload.IsScript(p.Type) && slices.Contains([]string{"", ".", ".."}, p.ScriptName(i)):
+			a.faults.Errorf(cmp.Or(p.Filename.At, p.At), "manifest-value", "this filename names a folder, so the script cannot be stored").
+				Hintf("write a name such as setup.sh, or leave it out")
 		case payload.IsScript(p.Type):
 			scripts = append(scripts, scriptFile(p.Part, i))
 		case !isParsed(p.Type) && p.Type != payload.Plain:
