@@ -22,7 +22,8 @@ type assembler struct {
 // An assembly is the work on one host.
 type assembly struct {
 	*assembler
-	doc *document.Document
+	doc    *document.Document
+	budget document.Budget
 	// faults leave nothing to write. doubts are about what would happen at boot,
 	// and the user may overrule them.
 	faults, doubts source.Findings
@@ -32,7 +33,9 @@ type assembly struct {
 func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, source.Findings) {
 	work := assembly{assembler: a, doc: &document.Document{Incomplete: host.Incomplete}}
 	for _, p := range host.Parts {
-		work.addPart(p)
+		if work.addPart(p); work.budget.Spent() {
+			return work.doc, nil, work.faults
+		}
 	}
 	if a.layout == LayoutProxmox && !a.vendor {
 		work.supplyHostname(host)

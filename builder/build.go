@@ -18,6 +18,9 @@ import (
 	"github.com/userdata/userdata/internal/yamldoc"
 )
 
+// maxOutput bounds the bytes of all hosts, which are held until all have passed.
+const maxOutput = 256 << 20
+
 // Host is what one machine gets.
 type Host struct {
 	// Name is the host's key in for_each, else the manifest's name, else the
@@ -47,9 +50,18 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 		return Result{}, err
 	}
 	built := make([]builtHost, len(keys))
-	var done atomic.Int64
+	var done, output atomic.Int64
+	var stopped atomic.Bool
 	err = parallel.Each(ctx, len(keys), func(i int) error {
-		if built[i] = m.buildHost(keys[i]); m.progress != nil {
+		if stopped.Load() {
+			return nil
+		}
+		host := m.buildHost(keys[i])
+		// A limit takes long to reach, and other hosts are likely to reach it too.
+		if output.Add(int64(len(host.UserData)+len(host.MetaData)+len(host.NetworkConfig))) > maxOutput || host.findings.HasLimit() {
+			stopped.Store(true)
+		}
+		if built[i] = host; m.progress != nil {
 			m.progress(int(done.Add(1)), len(keys))
 		}
 		return nil
@@ -57,13 +69,21 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if output.Load() > maxOutput {
+		var findings source.Findings
+		findings.Errorf(m.source.File.All(), "limit", "the output of all hosts is larger than the limit of %d MiB", maxOutput>>20).
+			Hintf("split the fleet, or build some hosts at a time")
+		return Result{Diagnostics: report.Diagnostics(findings, m.secrets)}, nil
+	}
 	collector := report.Collector{Secrets: m.secrets}
 	hosts := make([]Host, len(keys))
 	var fleet lint.Fleet
 	ids := vmids{}
 	for i, key := range keys {
 		hosts[i] = built[i].Host
-		collector.Add(key, built[i].findings)
+		if collector.Add(key, built[i].findings); built[i].findings.HasLimit() {
+			break
+		}
 		if m.Layout() == LayoutProxmox {
 			collector.Add(key, m.assembler.ignorer.Filter(ids.add(key, built[i].vmid)))
 		}

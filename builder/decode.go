@@ -11,6 +11,9 @@ import (
 // types that cloud-init gives them. If it cannot be read there are no parts, and
 // the diagnostics, which point at name, say why. [Validate] judges the content.
 func Decode(name string, data []byte) ([]Part, diag.List) {
+	if len(data) > source.MaxSize {
+		return nil, report.Diagnostics(source.TooLarge(name), nil)
+	}
 	doc, findings := document.Open(source.File(name, string(data)))
 	if doc == nil {
 		return nil, report.Diagnostics(findings, nil)

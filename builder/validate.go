@@ -33,6 +33,9 @@ type ValidateOptions struct {
 // Validate checks existing user-data in any wrapping, or a network-config. name
 // is the file that diagnostics point at. Nothing is fetched or run.
 func Validate(name string, data []byte, opts ValidateOptions) (diag.List, error) {
+	if len(data) > source.MaxSize {
+		return report.Diagnostics(source.TooLarge(name), nil), nil
+	}
 	var r resolver
 	text := source.File(name, string(data))
 	s := r.settings(Options{Checks: opts.Checks}, &manifest.Manifest{File: text})

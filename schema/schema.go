@@ -92,9 +92,12 @@ func (s *Schema) checkByKey(value any) []fault {
 		return []fault{mismatch(root, []form{{kind: "object"}})}
 	}
 	s.folder.prepare(entries)
+	const mostSuggested = 1000 // Each search for a near name is slow.
 	var faults []fault
 	for key, v := range entries {
 		switch c, at := s.folder.key(key), root.entry(key, v); {
+		case c == nil && len(entries) > mostSuggested:
+			faults = append(faults, s.outline().unknownKey(root, key, nil))
 		case c == nil:
 			faults = append(faults, s.outline().unknownKey(root, key, s.outline().topKeys(s.target)))
 		case !s.knownClean(c, at):

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/userdata/userdata/internal/document"
 	"github.com/userdata/userdata/internal/report"
 	"github.com/userdata/userdata/internal/source"
@@ -10,6 +12,9 @@ import (
 // standard error and the error is errFaults.
 func (con console) open(path string) (*document.Document, *source.Text, error) {
 	name, data, err := con.read(path)
+	if errors.Is(err, source.ErrLimit) {
+		return nil, nil, con.complain(source.TooLarge(name))
+	}
 	if err != nil {
 		return nil, nil, err
 	}

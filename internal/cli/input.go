@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,9 +14,6 @@ type input struct {
 	path  string
 	found bool
 }
-
-// largestFound keeps a search from reading disk images.
-const largestFound = 16 << 20
 
 // listInputs replaces each folder by the files under it, and drops repeats. A path
 // that cannot be read stays, so that reading it gives the error.
@@ -46,7 +41,7 @@ func listInputs(args []string) []input {
 					return fs.SkipDir
 				}
 			default:
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= largestFound {
+				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= source.MaxSize {
 					add(path, true)
 				}
 			}
@@ -62,9 +57,6 @@ func (con console) read(path string) (name, data string, err error) {
 		data, err = source.ReadFile(path)
 		return path, data, err
 	}
-	raw, err := io.ReadAll(con.stdin)
-	if err != nil {
-		err = fmt.Errorf("cannot read standard input: %w", err)
-	}
-	return "<stdin>", string(raw), err
+	data, err = source.Read("standard input", con.stdin)
+	return "<stdin>", data, err
 }

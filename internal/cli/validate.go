@@ -11,6 +11,8 @@ import (
 	"github.com/userdata/userdata/diag"
 	"github.com/userdata/userdata/internal/filetype"
 	"github.com/userdata/userdata/internal/parallel"
+	"github.com/userdata/userdata/internal/report"
+	"github.com/userdata/userdata/internal/source"
 )
 
 func validateCommand() command {
@@ -85,7 +87,12 @@ func (v *validateFlags) run(ctx context.Context, con console, args []string) err
 
 func (v *validateFlags) check(con console, in input, opts builder.ValidateOptions) (verdict, error) {
 	name, data, err := con.read(in.path)
-	if err != nil {
+	switch tooLarge := errors.Is(err, source.ErrLimit); {
+	case tooLarge && v.detect:
+		return verdict{}, nil
+	case tooLarge:
+		return verdict{checked: true, diagnostics: report.Diagnostics(source.TooLarge(name), nil)}, nil
+	case err != nil:
 		return verdict{unreadable: err}, nil
 	}
 	if (in.found || v.detect) && !filetype.Wanted(name, data) {

@@ -25,26 +25,33 @@ type File struct {
 // Files returns those entries of a config's write_files that are maps.
 func Files(config *yamldoc.Node) []File {
 	var files []File
+	room := int64(maxUnpacked)
 	for _, entry := range config.Get("write_files").List() {
 		if !entry.Is(yamldoc.Map) {
 			continue
 		}
 		f := File{Entry: entry, Path: entry.Get("path").Str(), Deferred: IsTrue(entry.Get("defer")), Append: IsTrue(entry.Get("append"))}
-		switch strings.ToLower(strings.TrimSpace(entry.Get("encoding").Str())) {
-		case "b64", "base64":
-			f.Base64 = true
-		case "gz", "gzip":
-			f.Gzip = true
-		case "gz+b64", "gz+base64", "gzip+b64", "gzip+base64":
-			f.Base64, f.Gzip = true, true
-		}
-		f.Content, f.Err = f.decode()
+		f.Base64, f.Gzip = layers(entry)
+		f.Content, f.Err = f.decode(&room)
 		files = append(files, f)
 	}
 	return files
 }
 
-func (f File) decode() (_ *source.Text, err error) {
+// layers returns what an entry's encoding declares.
+func layers(entry *yamldoc.Node) (base64, gzip bool) {
+	switch strings.ToLower(strings.TrimSpace(entry.Get("encoding").Str())) {
+	case "b64", "base64":
+		return true, false
+	case "gz", "gzip":
+		return false, true
+	case "gz+b64", "gz+base64", "gzip+b64", "gzip+base64":
+		return true, true
+	}
+	return false, false
+}
+
+func (f File) decode(room *int64) (_ *source.Text, err error) {
 	content := f.Entry.Get("content")
 	switch {
 	case content == nil || content.Is(yamldoc.Null):
@@ -61,7 +68,7 @@ func (f File) decode() (_ *source.Text, err error) {
 		}
 	}
 	if f.Gzip {
-		if data, err = pythonGunzip(data); err != nil {
+		if data, err = pythonGunzip(data, room); err != nil {
 			return nil, err
 		}
 	}

@@ -11,11 +11,11 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// maxFileSize bounds what one file may unpack to.
-const maxFileSize = 128 << 20
+// maxUnpacked bounds what the gzipped write_files of one user-data unpack to.
+const maxUnpacked = 32 << 20
 
 // ErrFileLimit means that a file is too large to check, not that it is broken.
-var ErrFileLimit = fmt.Errorf("it unpacks to more than the limit of %d MiB", maxFileSize>>20)
+var ErrFileLimit = fmt.Errorf("write_files unpacks to more than the limit of %d MiB", maxUnpacked>>20)
 
 // pythonBase64 decodes as Python's b64decode does: it skips stray characters,
 // stops after the first complete padding, and refuses text that is not ASCII.
@@ -45,8 +45,8 @@ func pythonBase64(data string, isText bool) (string, error) {
 }
 
 // pythonGunzip unpacks as Python's gzip module does: any number of members, each
-// of which may be followed by NULs.
-func pythonGunzip(data string) (string, error) {
+// of which may be followed by NULs. It takes what it unpacks from room.
+func pythonGunzip(data string, room *int64) (string, error) {
 	var out strings.Builder
 	var member gzip.Reader
 	for first := true; data != ""; first = false {
@@ -60,8 +60,9 @@ func pythonGunzip(data string) (string, error) {
 		err := member.Reset(in)
 		if err == nil {
 			member.Multistream(false)
-			_, err = io.CopyN(&out, &member, int64(maxFileSize+1-out.Len()))
-			if err == nil {
+			var n int64
+			n, err = io.CopyN(&out, &member, *room+1)
+			if *room -= n; *room < 0 {
 				return "", ErrFileLimit
 			}
 			if errors.Is(err, io.EOF) {

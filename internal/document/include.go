@@ -28,6 +28,10 @@ func listIncludes(body *source.Text) (findings source.Findings) {
 		}
 		start := offset - len(line) + strings.Index(line, address)
 		at := body.Span(start, start+len(address))
+		if len(findings) == payload.MaxParts {
+			findings.Errorf(at, ruleLimit, "the #include has more lines than the limit of %d", payload.MaxParts).Hintf("join what they fetch")
+			break
+		}
 		if shown, ok := publicAddress(address); ok {
 			findings.Notef(at, "include", "cloud-init fetches %s at boot; what it holds is not checked", shown)
 		} else {

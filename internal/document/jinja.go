@@ -16,6 +16,9 @@ const placeholder = "__jinja"
 // maxVariants bounds how often one template is checked.
 const maxVariants = 16
 
+// maxTags bounds the expressions, statements and comments of one template.
+const maxTags = 10_000
+
 // rendering is a jinja template with placeholders, and one branch of each choice.
 type rendering struct {
 	contentType string
@@ -61,6 +64,10 @@ func parseJinja(p payload.Part) (Part, source.Findings) {
 		}
 		findings.Errorf(p.Body.LineAt(0), "start-line", "%s, so cloud-init drops this jinja template", fault).
 			Hintf("start with %q, alone on its line", payload.JinjaMarker)
+		return dropped, findings
+	}
+	if strings.Count(rest, "{{")+strings.Count(rest, "{%")+strings.Count(rest, "{#") > maxTags {
+		findings.Errorf(p.Body.LineAt(0), ruleLimit, "the template has more jinja tags than the limit of %d", maxTags).Hintf("use a loop, or fetch the data at boot")
 		return dropped, findings
 	}
 	t := jinjaTemplate{text: p.Body.Slice(len(p.Body.Data)-len(rest), len(p.Body.Data))}

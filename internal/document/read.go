@@ -13,9 +13,12 @@ import (
 func Read(text *source.Text) (*Document, source.Findings) {
 	inside, findings := payload.Unwrap(text)
 	doc := &Document{Wrapping: inside.Layers, Incomplete: inside.Incomplete}
+	var budget Budget
 	for _, p := range inside.Parts {
-		parts, found, whole := expand(p)
-		findings.Add(found)
+		parts, found, whole := expand(p, &budget)
+		if findings.Add(found); found.HasLimit() {
+			return &Document{Wrapping: doc.Wrapping, Incomplete: true}, findings
+		}
 		doc.Parts = append(doc.Parts, parts...)
 		doc.Incomplete = doc.Incomplete || !whole || slices.ContainsFunc(parts, Part.Broken)
 		if p.Type == payload.Archive && !slices.Contains(doc.Wrapping, payload.LayerArchive) {
@@ -30,6 +33,9 @@ func Read(text *source.Text) (*Document, source.Findings) {
 			return &Document{Wrapping: doc.Wrapping, Incomplete: true}, findings
 		}
 	}
+	if !findings.Add(checkUnpacked(doc.Parts)) {
+		return &Document{Wrapping: doc.Wrapping, Incomplete: true}, findings
+	}
 	findings.Add(doc.Merge())
 	return doc, findings
 }
@@ -37,12 +43,12 @@ func Read(text *source.Text) (*Document, source.Findings) {
 // Expand parses a part, and gives an archive's entries in its place. An entry
 // that cloud-init cannot use is reported and left out.
 func Expand(p payload.Part) ([]Part, source.Findings) {
-	parts, findings, _ := expand(p)
+	parts, findings, _ := expand(p, new(Budget))
 	return parts, findings
 }
 
 // expand also reports whether no entry was left out.
-func expand(p payload.Part) (parts []Part, findings source.Findings, whole bool) {
+func expand(p payload.Part, budget *Budget) (parts []Part, findings source.Findings, whole bool) {
 	entries, whole := []payload.Part{p}, true
 	if p.Type == payload.Archive {
 		entries, findings = readArchive(p)
@@ -50,8 +56,13 @@ func expand(p payload.Part) (parts []Part, findings source.Findings, whole bool)
 	}
 	for _, entry := range entries {
 		part, found := Parse(entry)
-		parts = append(parts, part)
 		findings.Add(found)
+		if !findings.Add(budget.Spend(part)) {
+			return nil, findings, false
+		}
+		if parts = append(parts, part); found.HasLimit() {
+			return parts, findings, false
+		}
 	}
 	return parts, findings, whole
 }

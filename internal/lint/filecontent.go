@@ -29,7 +29,10 @@ func (c *checker) checkFileEncoding(f document.File) bool {
 	}
 	switch {
 	case errors.Is(f.Err, document.ErrFileLimit):
-		c.Errorf(content.At, "file-encoding", "the content cannot be checked: %v", f.Err).Hintf("download so large a file at boot instead")
+		if !c.HasLimit() {
+			c.Errorf(content.At, "limit", "%v", f.Err).Hintf("fetch large files at boot instead")
+		}
+		return false
 	case f.Err != nil:
 		c.Errorf(content.At, "file-encoding", "the content does not decode, so neither this file nor any later one is written: %v", f.Err).
 			Hintf("%s", fileEncodingHint(f, content))

@@ -146,26 +146,16 @@ func (ev *evaluator) expand(d *directive, scope *template.Scope, body func(*temp
 		}
 		return entries, ok
 	})
+	defer func(outer source.Span) { ev.loop = outer }(ev.loop)
+	ev.loop = d.at
 	for _, en := range entries {
 		inner := scope.With(d.variables[len(d.variables)-1], en.Value)
 		if len(d.variables) == 2 {
 			inner = inner.With(d.variables[0], en.Key)
 		}
-		if !ev.spend(d.at) || !body(inner) {
+		if !ev.spend(1, d.at) || !body(inner) {
 			return false
 		}
 	}
 	return ok
-}
-
-// spend counts a round of a loop, and reports whether the budget allows it.
-func (ev *evaluator) spend(at source.Span) bool {
-	if ev.cost++; ev.cost <= maxCost {
-		return true
-	}
-	if !slices.ContainsFunc(ev.findings, func(f source.Finding) bool { return f.Rule == ruleLimit }) {
-		ev.findings.Errorf(at, ruleLimit, "loops produce more than %d values for one host", maxCost).
-			Hintf("loop over less; platforms take at most about a megabyte of user-data")
-	}
-	return false
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/userdata/userdata/internal/source"
@@ -9,10 +10,10 @@ import (
 )
 
 const (
-	// maxCost bounds what loops produce. A round costs 1, and so does a value or
+	// maxCost bounds what one host produces. A round costs 1, and so does a value or
 	// bytesPerCost bytes of text.
 	maxCost      = 500_000
-	bytesPerCost = 64
+	bytesPerCost = template.BytesPerValue
 )
 
 // evaluator is the state of one host's evaluation. Where a method reports
@@ -23,6 +24,22 @@ type evaluator struct {
 	// failed holds the names that have no value. What uses one fails silently.
 	failed nameSet
 	cost   int
+	// loop is the innermost $for that is running, which a limit is blamed on.
+	loop source.Span
+}
+
+// spend adds to the cost, and reports whether the budget allows it.
+func (ev *evaluator) spend(cost int, at source.Span) bool {
+	ev.cost += cost
+	return ev.allows(ev.cost, at)
+}
+
+func (ev *evaluator) allows(cost int, at source.Span) bool {
+	if cost > maxCost && !ev.findings.HasLimit() {
+		ev.findings.Errorf(cmp.Or(ev.loop, at), ruleLimit, "one host has more than the limit of %d values, where %d bytes of text count as one", maxCost, bytesPerCost).
+			Hintf("loop over less; platforms take at most about a megabyte of user-data")
+	}
+	return cost <= maxCost
 }
 
 // memo holds a result that all hosts share.
@@ -52,7 +69,10 @@ func remember[T any](ev *evaluator, m *memo[T], level level, compute func(*evalu
 
 // node evaluates e as part of a document.
 func (ev *evaluator) node(e *expr, scope *template.Scope) (*yamldoc.Node, bool) {
-	return remember(ev, &e.asNode, e.level, func(ev *evaluator) (n *yamldoc.Node, ok bool) {
+	if !ev.spend(0, e.node.At) {
+		return nil, false
+	}
+	n, ok := remember(ev, &e.asNode, e.level, func(ev *evaluator) (n *yamldoc.Node, ok bool) {
 		switch {
 		case e.broken:
 			return nil, false
@@ -66,25 +86,30 @@ func (ev *evaluator) node(e *expr, scope *template.Scope) (*yamldoc.Node, bool) 
 		walk(n, func(n *yamldoc.Node) { ev.cost += 1 + len(n.Text)/bytesPerCost })
 		return n, ok
 	})
+	return n, ok && ev.spend(0, e.node.At)
 }
 
 // value evaluates e for use in expressions. It avoids the way through a node
 // where it can, which would copy a large variable for each host.
 func (ev *evaluator) value(e *expr, scope *template.Scope) (template.Value, bool) {
+	if !ev.spend(0, e.node.At) {
+		return template.Value{}, false
+	}
 	return remember(ev, &e.asValue, e.level, func(ev *evaluator) (template.Value, bool) {
 		switch {
 		case e.broken:
 			return template.Value{}, false
 		case e.evaluated && !readsFile(e.node):
 			v, _, ok := ev.render(e, scope)
-			return v, ok
+			return v, ok && (v.Shared() || ev.spend(v.Weight(), e.node.At))
 		case e.node.Is(yamldoc.Map) && !e.literal && !e.computedKeys:
 			fields, ok := make(map[string]template.Value, len(e.entries)), true
 			for _, en := range e.entries {
 				v, valid := ev.value(en.value, scope)
 				fields[en.key.node.Text], ok = v, ok && valid
 			}
-			return template.Object(fields), ok
+			v := template.Object(fields)
+			return v, ok && ev.allows(v.Weight(), e.node.At)
 		}
 		n, ok := ev.node(e, scope)
 		if !ok {
@@ -111,7 +136,7 @@ func (ev *evaluator) scalar(e *expr, scope *template.Scope) (*yamldoc.Node, bool
 	if e.evaluated {
 		v, text, ok := ev.render(e, scope)
 		switch {
-		case !ok:
+		case !ok, text == nil && !ev.allows(v.Weight(), n.At):
 			return nil, false
 		case text == nil:
 			n = *v.Node(n.At)

@@ -67,6 +67,10 @@ func contentNode(text *source.Text, at source.Span) *yamldoc.Node {
 // unreadable reports err for a path that the user wrote, which lies at actual.
 // The hint is for a missing file that has no near name.
 func (ev *evaluator) unreadable(at source.Span, written, actual string, err error, hint string) {
+	if errors.Is(err, source.ErrLimit) {
+		ev.findings.Errorf(at, ruleLimit, "%v", err).Hintf("fetch large files at boot instead")
+		return
+	}
 	f := ev.findings.Errorf(at, ruleUnreadable, "%v", err)
 	if info, err := os.Stat(actual); err == nil && info.IsDir() {
 		f.Hintf("name a file; a folder of files for the guest is a `tree` part")

@@ -202,7 +202,7 @@ func (ev *evaluator) part(p *partSpec, scope, hostScope *template.Scope) (Part, 
 		part.Text, ok = remember(ev, &p.text, p.content.level, func(ev *evaluator) (*source.Text, bool) { return ev.text(p, scope) })
 	}
 	if part.Text != nil {
-		ev.cost += len(part.Text.Data) / bytesPerCost
+		ok = ev.spend(len(part.Text.Data)/bytesPerCost, p.at) && ok
 	}
 	setting := func(f *field) Setting {
 		s, valid := ev.setting(f, scope)

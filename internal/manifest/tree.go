@@ -96,7 +96,13 @@ func (ev *evaluator) treeConfig(p *partSpec, scope *template.Scope) (*yamldoc.No
 	if tree.err != nil || len(tree.findings) > 0 || slices.Contains(valid[:], false) {
 		return nil, false
 	}
-	ev.cost += len(tree.files)
+	cost := len(tree.files)
+	for _, file := range tree.files {
+		cost += len(file.text.Data) / bytesPerCost
+	}
+	if !ev.spend(cost, n.At) {
+		return nil, false
+	}
 	return p.tree.configs.get(s, func() *yamldoc.Node { return s.config(tree.files, n.At) }), true
 }
 
@@ -187,7 +193,7 @@ func (w *treeWalk) folder(name string, parents []string) {
 	}
 	for _, entry := range entries {
 		if w.entries++; w.entries == maxTreeEntries+1 {
-			w.findings.Errorf(source.Span{}, ruleLimit, "%s holds more than %d files and folders", w.path, maxTreeEntries).
+			w.findings.Errorf(source.Span{}, ruleLimit, "%s holds more than the limit of %d files and folders", w.path, maxTreeEntries).
 				Hintf("name a smaller folder, and let the guest download the rest")
 		}
 		if w.entries > maxTreeEntries {
@@ -220,11 +226,13 @@ func (w *treeWalk) entry(name, location string, parents []string) {
 	case !info.Mode().IsRegular():
 		w.fail("%s is a special file, such as a pipe, socket or device", shown).Hintf("move it out of the tree")
 	default:
-		text, err := w.read(shown)
-		if err != nil {
+		switch text, err := w.read(shown); {
+		case errors.Is(err, source.ErrLimit):
+			w.findings.Errorf(source.Span{}, ruleLimit, "%v", err).Hintf("fetch large files at boot instead")
+		case err != nil:
 			w.findings.Errorf(source.Span{}, ruleUnreadable, "%v", err)
-			return
+		default:
+			w.files = append(w.files, treeFile{name, text})
 		}
-		w.files = append(w.files, treeFile{name, text})
 	}
 }

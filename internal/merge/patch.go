@@ -64,7 +64,7 @@ func (m *merger) operate(config value, op operation) value {
 	case found == nil:
 		m.missing(op.from)
 	case op.name == "copy" && !m.affords(found):
-		m.raise(op.from.at, ruleLimit, "patches copy more than %d values", maxCopied).Hintf("copy less")
+		m.raise(op.from.at, ruleLimit, "patches copy more than the limit of %d values", maxCopied).Hintf("copy less")
 	case op.name == "copy":
 		return m.add(config, op.path, value{Node: found, part: m.part})
 	case slices.Equal(from, to):

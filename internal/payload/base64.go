@@ -40,7 +40,7 @@ func looksBase64(data string) bool {
 			strays++
 		}
 	}
-	return len(first) >= shortestLine && strays*shortestLine <= len(head) && capitals > len(head)/5
+	return len(first) >= shortestLine && strays*shortestLine <= len(head) && capitals > len(head)/5 && MIMEMention(data) < 0
 }
 
 // base64Fault is the first thing wrong with some base64.

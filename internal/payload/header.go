@@ -59,6 +59,7 @@ type entity struct {
 }
 
 // parseEntity reads headers as Python does: up to the first line that is none.
+// It stops after more than maxHeaders.
 func parseEntity(all source.Span) entity {
 	text := all.Text
 	e := entity{first: text.LineAt(all.Start), body: all, separated: true}
@@ -67,7 +68,7 @@ func parseEntity(all source.Span) entity {
 		name, value, hasColon := strings.Cut(l.text, ":")
 		end := l.start + len(l.text)
 		switch {
-		case l.text == "":
+		case l.text == "", len(e.fields) > maxHeaders:
 			e.body.Start = l.next
 			return e
 		case l.text[0] == ' ' || l.text[0] == '\t':

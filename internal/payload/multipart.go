@@ -14,6 +14,7 @@ func isMultipart(mediaType string) bool { return strings.HasPrefix(mediaType, "m
 func (r *reader) readMIME(text *source.Text) {
 	root := parseEntity(text.Span(0, len(text.Data)))
 	switch {
+	case r.hasTooManyHeaders(root):
 	case isMultipart(root.mediaType()):
 		r.Layers = append(r.Layers, LayerMIME)
 		r.readMultipart(root, 1)
@@ -105,6 +106,7 @@ func (r *reader) readMultipart(e entity, depth int) {
 		}
 		inner := parseEntity(part.content)
 		switch {
+		case r.hasTooManyHeaders(inner):
 		case isMultipart(inner.mediaType()):
 			r.readMultipart(inner, depth+1)
 		case i > 0 && isSplitOff(inner, part.content):
@@ -161,4 +163,12 @@ func (r *reader) readPart(e entity, alone bool) {
 	// Python finds parts inside a mail message, and cloud-init handles them twice.
 	r.Incomplete = r.Incomplete || strings.HasPrefix(declared, "message/")
 	r.Parts = append(r.Parts, p)
+}
+
+func (r *reader) hasTooManyHeaders(e entity) bool {
+	if len(e.fields) <= maxHeaders {
+		return false
+	}
+	r.fail(e.first, ruleLimit, "there are more MIME headers than the limit of %d", maxHeaders).Hintf("put a blank line between the headers and the content")
+	return true
 }

@@ -20,7 +20,8 @@ const (
 const MaxParts = 10_000
 
 const (
-	maxGunzipped = 128 << 20
+	maxGunzipped = source.MaxSize
+	maxHeaders   = 1000
 	maxNesting   = 32
 )
 

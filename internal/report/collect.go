@@ -12,12 +12,23 @@ import (
 	"github.com/userdata/userdata/internal/source"
 )
 
+// maxPlaces bounds the diagnostics of one file or build.
+const maxPlaces = 1000
+
 // Collector gathers the findings of one run. The zero value is ready to use.
 type Collector struct {
 	Secrets *secret.Set
 
 	places []*place
 	index  map[placeKey]*place
+	// shown holds what has a place, and omitted the gravest of what came too late for one.
+	shown   map[spanKey]bool
+	omitted *source.Finding
+}
+
+type spanKey struct {
+	at   source.Span
+	rule string
 }
 
 type placeKey struct {
@@ -43,18 +54,33 @@ type fault struct {
 func (c *Collector) Add(host string, findings source.Findings) {
 	for _, f := range findings {
 		f.At = f.At.Resolve()
+		if len(c.places) == maxPlaces && !c.shown[spanKey{f.At, f.Rule}] {
+			c.omit(f)
+			continue
+		}
 		key := placeKey{position: f.At.Position(), rule: f.Rule}
 		if f.At.Encoded() != "" {
 			key.encodedLine = f.At.Text.Line(f.At.Start)
 		}
 		if c.index[key] == nil {
 			if c.index == nil {
-				c.index = map[placeKey]*place{}
+				c.index, c.shown = map[placeKey]*place{}, map[spanKey]bool{}
 			}
 			c.index[key] = &place{index: map[string]*fault{}}
 			c.places = append(c.places, c.index[key])
 		}
+		c.shown[spanKey{f.At, f.Rule}] = true
 		c.index[key].add(host, f)
+	}
+}
+
+// omit keeps the severity of a finding, so that the verdict stays the same.
+func (c *Collector) omit(f source.Finding) {
+	if c.omitted == nil || c.omitted.Severity != diag.Error && f.Severity != diag.Note {
+		c.omitted = &source.Finding{
+			At: f.At, Severity: f.Severity, Rule: "limit", Hint: "fix those that are shown, and run again",
+			Message: fmt.Sprintf("there are more diagnostics than the limit of %d; one that is left out is here", maxPlaces),
+		}
 	}
 }
 
@@ -101,6 +127,9 @@ func (c *Collector) Diagnostics() diag.List {
 		}
 	}
 	list.Sort()
+	if c.omitted != nil {
+		list = append(list, m.diagnostic(&fault{Finding: *c.omitted}))
+	}
 	return list
 }
 

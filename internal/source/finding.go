@@ -57,3 +57,8 @@ func (l *Findings) Add(more Findings) bool {
 func (l Findings) HasErrors() bool {
 	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == diag.Error })
 }
+
+// HasLimit reports whether a limit was passed, after which work should stop.
+func (l Findings) HasLimit() bool {
+	return slices.ContainsFunc(l, func(f Finding) bool { return f.Rule == "limit" })
+}

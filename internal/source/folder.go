@@ -1,13 +1,12 @@
 package source
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Folder reads the files that a manifest names, each once. It is safe for
@@ -17,6 +16,7 @@ type Folder struct {
 	dir   string
 	exact bool
 	cache sync.Map // readKey to func() (*Text, error)
+	total atomic.Int64
 }
 
 type readKey struct {
@@ -69,9 +69,15 @@ func (f *Folder) read(path string, mode readMode) (*Text, error) {
 }
 
 func (f *Folder) load(key readKey) (*Text, error) {
+	if f.total.Load() > maxTotal {
+		return nil, errTotal
+	}
 	data, err := ReadFile(key.path)
 	if err != nil {
 		return nil, err
+	}
+	if f.total.Add(int64(len(data))) > maxTotal {
+		return nil, errTotal
 	}
 	switch {
 	case key.mode == asText && (!f.exact || !IsText(data)):
@@ -82,16 +88,4 @@ func (f *Folder) load(key readKey) (*Text, error) {
 		data = unixText(data)
 	}
 	return File(key.path, data), nil
-}
-
-// ReadFile reads a file. Its error is a message for the user, and wraps the cause.
-func ReadFile(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return "", fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return string(data), nil
 }

@@ -25,8 +25,9 @@ type program struct {
 
 	uses     []hcl.Traversal // of names from the scope
 	loops    []*hclsyntax.ForExpr
-	nested   hcl.Range // a call of templatefile or templatestring, or empty
-	marks    bool      // calls sensitive
+	quoted   []*hclsyntax.TemplateExpr // strings that HCL joins
+	nested   hcl.Range                 // a call of templatefile or templatestring, or empty
+	marks    bool                      // calls sensitive
 	findings source.Findings
 
 	// lastSize is the room that the next host is likely to need.
@@ -70,6 +71,9 @@ func (p *program) quote(r hcl.Range) string {
 
 func compileExpression(text *source.Text) *program {
 	p := &program{text: text, inManifest: true, bare: true}
+	if p.findings = checkLength(text, 1); p.findings != nil {
+		return p
+	}
 	if tokens, _ := hclsyntax.LexExpression([]byte(text.Data), "", hcl.InitialPos); tooDeep(tokens) {
 		p.findings = nestingLimit(text)
 		return p
@@ -86,6 +90,9 @@ func compileExpression(text *source.Text) *program {
 
 func compileTemplate(text *source.Text, inManifest bool) *program {
 	p := &program{text: text, inManifest: inManifest}
+	if p.findings = checkLength(text, 0); p.findings != nil {
+		return p
+	}
 	data := text.Data
 	if inManifest {
 		data = disguise(data)
@@ -205,6 +212,10 @@ func (p *program) analyse(root hclsyntax.Expression) {
 		switch node := node.(type) {
 		case *hclsyntax.ForExpr:
 			p.loops = append(p.loops, node)
+		case *hclsyntax.TemplateExpr:
+			if len(node.Parts) > 1 && (node != root || p.bare) {
+				p.quoted = append(p.quoted, node)
+			}
 		case *hclsyntax.LiteralValueExpr:
 			if hugeNumber(node.Val) {
 				p.findings.Errorf(p.span(node.Range()), "limit", "the number's exponent exceeds the limit").Hintf("quote it, if it is text")
@@ -220,6 +231,16 @@ func (p *program) analyse(root hclsyntax.Expression) {
 		return nil
 	})
 	for _, f := range p.loops {
-		f.CollExpr = counted{f.CollExpr}
+		f.CollExpr, f.ValExpr = counted{f.CollExpr}, weighed{f.ValExpr}
+		if f.KeyExpr != nil {
+			f.KeyExpr = weighed{f.KeyExpr}
+		}
+	}
+	for _, t := range p.quoted {
+		for i, part := range t.Parts {
+			if _, literal := part.(*hclsyntax.LiteralValueExpr); !literal {
+				t.Parts[i] = weighed{part}
+			}
+		}
 	}
 }

@@ -2,6 +2,8 @@ package template
 
 import (
 	"reflect"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -14,6 +16,7 @@ import (
 const (
 	maxSize    = 64 << 20 // bytes rendered
 	maxSteps   = 2_000_000
+	maxTokens  = 750_000
 	callSteps  = 100 // what a nested template counts for
 	maxCalls   = 32  // templates inside one another
 	maxNesting = 500 // brackets and directives inside one another
@@ -70,13 +73,70 @@ func (c counted) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if !collection.IsKnown() || collection.IsNull() || !collection.CanIterateElements() {
 		return collection, diags
 	}
-	for ; ctx != nil; ctx = ctx.Parent() {
-		if carried, ok := ctx.Variables[runVariable]; ok {
-			if r := carried.EncapsulatedValue().(*run); !r.budget.spend(0, collection.LengthInt(), r.span(c.Range())) {
-				return cty.DynamicVal, diags
-			}
-			break
-		}
+	if r := runOf(ctx); r != nil && !r.budget.spend(0, collection.LengthInt(), r.span(c.Range())) {
+		return cty.DynamicVal, diags
 	}
 	return collection, diags
+}
+
+// weighed is the body of a loop that HCL runs, or an interpolation in a quoted
+// string. It charges the size of its value.
+type weighed struct{ hclsyntax.Expression }
+
+func (w weighed) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	r := runOf(ctx)
+	if r != nil && r.budget.exceeded != nil {
+		return cty.DynamicVal, nil
+	}
+	value, diags := w.Expression.Value(ctx)
+	if r != nil && !r.weigh(value, w.Range()) {
+		return cty.DynamicVal, diags
+	}
+	return value, diags
+}
+
+// weigh charges the text of a value and the values inside it.
+func (r *run) weigh(value cty.Value, at hcl.Range) bool {
+	var e extension
+	e.add(value)
+	return r.budget.spend(e.bytes, e.values-1, r.span(at))
+}
+
+func runOf(ctx *hcl.EvalContext) *run {
+	for ; ctx != nil; ctx = ctx.Parent() {
+		if carried, ok := ctx.Variables[runVariable]; ok {
+			return carried.EncapsulatedValue().(*run)
+		}
+	}
+	return nil
+}
+
+// checkLength estimates the tokens of a text before HCL keeps them all: the lines
+// of literal text, and the words and signs of code. Code starts at depth 1.
+func checkLength(text *source.Text, depth int) (findings source.Findings) {
+	if len(text.Data) <= maxTokens {
+		return nil
+	}
+	outer, tokens, previous := depth, 0, byte(0)
+	for _, c := range []byte(text.Data) {
+		switch {
+		case c == '{' && (depth > 0 || previous == '$' || previous == '%'):
+			depth++
+		case c == '}' && depth > outer:
+			depth--
+		}
+		if c == '\n' || c == '$' || c == '%' || depth > 0 && c != ' ' && (!inWord(c) || !inWord(previous)) {
+			tokens++
+		}
+		previous = c
+	}
+	if tokens > maxTokens {
+		findings.Errorf(text.All(), "limit", "the text has more lines, words and signs than the limit of %d", maxTokens).
+			Hintf("give large data as JSON, or as a file that is not a template")
+	}
+	return findings
+}
+
+func inWord(c byte) bool {
+	return c == '_' || c >= utf8.RuneSelf || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
 }

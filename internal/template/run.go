@@ -105,7 +105,7 @@ func (r *run) enter(s *Scope) frame {
 			ctx.Variables[name] = cty.DynamicVal
 		}
 	}
-	if len(r.loops) > 0 {
+	if len(r.loops)+len(r.quoted) > 0 {
 		ctx.Variables[runVariable] = cty.CapsuleVal(runType, r)
 	}
 	if !r.nested.Empty() {
@@ -132,6 +132,9 @@ func (r *run) evaluate(expr hclsyntax.Expression, in frame) (value Value, ok boo
 		r.report(r.explain(d, expr)...)
 	}
 	if diags.HasErrors() {
+		return Value{}, false
+	}
+	if val.Type() != cty.String && !r.weigh(val, expr.Range()) {
 		return Value{}, false
 	}
 	if !val.IsWhollyKnown() {

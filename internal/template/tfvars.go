@@ -14,6 +14,9 @@ import (
 
 // ParseVariables reads a .tfvars file as a map. It is nil after an error.
 func ParseVariables(text *source.Text) (*yamldoc.Node, source.Findings) {
+	if findings := checkLength(text, 1); findings != nil {
+		return nil, findings
+	}
 	data := []byte(text.Data)
 	if tokens, _ := hclsyntax.LexConfig(data, "", hcl.InitialPos); tooDeep(tokens) {
 		return nil, nestingLimit(text)

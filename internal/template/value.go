@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -31,6 +32,7 @@ type parts struct {
 	entries []Entry          // as written
 	fields  map[string]Value // by normalised key; nil for a list
 	sorted  func() []Entry
+	weight  atomic.Int64 // zero until it is known
 }
 
 // Entry is one step of a loop.
@@ -61,7 +63,7 @@ func object(entries []Entry) Value {
 			return strings.Compare(a.Key.val.AsString(), b.Key.val.AsString())
 		})
 	})
-	return Value{val: cty.ObjectVal(attrs), parts: &parts{entries, fields, sorted}}
+	return Value{val: cty.ObjectVal(attrs), parts: &parts{entries: entries, fields: fields, sorted: sorted}}
 }
 
 // FromNode returns the value of a tree. The keys of a map become strings. To an

@@ -41,12 +41,17 @@ type jsonParser struct {
 	reader
 	text     *source.Text
 	findings source.Findings
+	values   int
 }
 
 // node returns nil if a limit is passed.
 func (p *jsonParser) node(depth int) *Node {
 	p.skip(jsonBlanks + ":")
 	start, first := p.pos, p.peek(0)
+	if p.values++; p.values > MaxValues {
+		tooMany(&p.findings, p.text.Span(start, start+1))
+		return nil
+	}
 	switch first {
 	case '[', '{':
 		return p.collection(depth)
@@ -84,7 +89,9 @@ func (p *jsonParser) collection(depth int) *Node {
 	for p.skip(jsonBlanks); p.peek(0) != ']' && p.peek(0) != '}'; p.skip(jsonBlanks + ",") {
 		var key *Node
 		if n.Kind == Map {
-			key = p.node(depth)
+			if key = p.node(depth); key == nil {
+				return nil
+			}
 		}
 		switch value := p.node(depth + 1); {
 		case value == nil:

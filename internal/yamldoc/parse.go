@@ -12,6 +12,10 @@ import (
 	"github.com/userdata/userdata/internal/source"
 )
 
+// MaxValues bounds the keys, values, dashes and comments of a document. Each
+// takes some hundred bytes of memory, however short it is.
+const MaxValues = 500_000
+
 const (
 	// maxDepth is well below the depth at which PyYAML runs out of stack.
 	maxDepth = 200
@@ -22,6 +26,10 @@ const (
 
 func tooDeep(findings *source.Findings, at source.Span) {
 	findings.Errorf(at, "limit", "lists and maps nest deeper than the limit of %d levels", maxDepth).Hintf("flatten the data")
+}
+
+func tooMany(findings *source.Findings, at source.Span) {
+	findings.Errorf(at, "limit", "the document has more values than the limit of %d", MaxValues).Hintf("fetch large data at boot instead")
 }
 
 // Parse reads one document as PyYAML's safe loader does. The tree is a Null for
@@ -49,6 +57,9 @@ func (p *parser) document() (*Node, source.Findings) {
 	p.tokens, p.comments = s.tokens, s.comments
 	root := &Node{Style: Plain, At: text.Span(0, 0)}
 	switch {
+	case s.full():
+		tooMany(&p.findings, text.Span(s.pos, s.pos))
+		return nil, p.findings
 	case s.tooDeep:
 		tooDeep(&p.findings, text.Span(f.start, f.end))
 		return nil, p.findings

@@ -65,6 +65,13 @@ type scanner struct {
 	handles        map[string]string
 	started, ended bool
 	tooDeep        bool
+	// closers counts the tokens that only end a key or value.
+	closers int
+}
+
+// full reports whether the document is past [MaxValues].
+func (s *scanner) full() bool {
+	return len(s.tokens)-s.closers+len(s.comments) > MaxValues || s.closers > 2*MaxValues
 }
 
 // comment is a comment between two offsets. It is beside a token or alone.
@@ -91,7 +98,9 @@ func (s *scanner) scan() *fault {
 	s.lineStart, s.lastLine, s.keyAllowed = s.pos, -1, true
 	s.levels = []level{{column: -1, bracket: -1}}
 	for {
-		s.skipSpace()
+		if s.skipSpace(); s.full() {
+			return nil
+		}
 		if s.peek(0) == '\t' {
 			return s.here("a tab is not allowed here", "use spaces, or quote the value if the tab is part of it")
 		}
@@ -123,7 +132,7 @@ func (s *scanner) scan() *fault {
 }
 
 func (s *scanner) skipSpace() {
-	for {
+	for len(s.comments) <= MaxValues {
 		if s.skip(" "); s.peek(0) == '#' {
 			start := s.pos
 			s.pos = s.lineEnd(start)
@@ -174,6 +183,9 @@ func (s *scanner) token() *fault {
 		f = s.indicator(t.kind)
 		s.pos++
 		t.end = s.pos
+		if f == nil && t.kind != '-' && t.kind != '?' {
+			s.closers++
+		}
 	default:
 		f = s.node(&t, required)
 	}

@@ -40,7 +40,7 @@ func define(run body, params ...function.Parameter) function.Function {
 }
 
 // variadic is where every function is made, and keeps panics, huge numbers and
-// unknown results from the caller.
+// huge or unknown results from the caller.
 func variadic(run body, params []function.Parameter, rest *function.Parameter) function.Function {
 	return function.New(&function.Spec{
 		Params:   params,
@@ -74,7 +74,10 @@ func attempt(run body, args []cty.Value) (result cty.Value, err error) {
 			return cty.NilVal, function.NewArgError(i, err)
 		}
 	}
-	return run(args)
+	if result, err = run(args); err == nil && result.Type() != cty.Number {
+		_, err = measure(result)
+	}
+	return result, err
 }
 
 // like makes a function with the parameters of f.

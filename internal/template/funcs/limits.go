@@ -3,7 +3,9 @@ package funcs
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -89,6 +91,19 @@ func checkEncode(args []cty.Value) error {
 	return err
 }
 
+// checkTogether is for a function whose result holds all its arguments.
+func checkTogether(args []cty.Value) error {
+	_, err := measure(cty.TupleVal(args))
+	return err
+}
+
+func checkSplit(args []cty.Value) error {
+	if strings.Count(args[1].AsString(), args[0].AsString()) > maxValues {
+		return errTooMany
+	}
+	return nil
+}
+
 // checkProduct counts each value once for every combination that holds it.
 func checkProduct(args []cty.Value) error {
 	combinations := 1.0
@@ -113,6 +128,9 @@ func checkProduct(args []cty.Value) error {
 }
 
 func checkJoin(args []cty.Value) error {
+	if err := checkTogether(args); err != nil {
+		return err
+	}
 	items := 0
 	for _, list := range args[1:] {
 		items += list.LengthInt()
@@ -179,4 +197,18 @@ func checkFormatRows(args []cty.Value, spread bool) error {
 func isHugeNumeral(s string) bool {
 	n, err := cty.ParseNumberVal(s)
 	return err == nil && checkMagnitude(n) != nil
+}
+
+// asList hands f a tuple of strings or of numbers as a list. To find their common
+// type, cty would compare each item with each other.
+func asList(f function.Function) function.Function {
+	return like(f, func(args []cty.Value) (cty.Value, error) {
+		if ty := args[0].Type(); ty.IsTupleType() && !args[0].IsNull() && ty.Length() > 0 {
+			types := ty.TupleElementTypes()
+			if types[0].IsPrimitiveType() && !slices.ContainsFunc(types, func(t cty.Type) bool { return !t.Equals(types[0]) }) {
+				args = []cty.Value{cty.ListVal(args[0].AsValueSlice())}
+			}
+		}
+		return f.Call(args)
+	})
 }

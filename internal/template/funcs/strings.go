@@ -25,7 +25,7 @@ func stringFuncs() table {
 		"regexall":    borrow(stdlib.RegexAllFunc, checkPattern),
 		"replace":     define(replace, str("str"), str("substr"), str("replace")),
 		"shellquote":  define(shellQuote, dynamic("words")),
-		"split":       borrow(stdlib.SplitFunc),
+		"split":       borrow(stdlib.SplitFunc, checkSplit),
 		"startswith":  stringTest("prefix", strings.HasPrefix),
 		"strcontains": stringTest("substr", strings.Contains),
 		"strrev":      borrow(stdlib.ReverseFunc),
