@@ -1,7 +1,10 @@
 package fuzz_test
 
 import (
+	"compress/gzip"
 	"encoding/base64"
+	"io"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -67,13 +70,20 @@ func FuzzString(f *testing.F) {
 // content returns what an entry of write_files puts on disk.
 func content(t *testing.T, file *yamldoc.Node) string {
 	t.Helper()
-	text := file.Get("content").Str()
-	if file.Get("encoding").Str() != "b64" {
-		return text
+	encoding := file.Get("encoding").Str()
+	var r io.Reader = strings.NewReader(file.Get("content").Str())
+	if encoding != "" {
+		r = base64.NewDecoder(base64.StdEncoding, r)
 	}
-	decoded, err := base64.StdEncoding.DecodeString(text)
+	if encoding == "gz+b64" {
+		var err error
+		if r, err = gzip.NewReader(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	data, err := io.ReadAll(r)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(decoded)
+	return string(data)
 }
