@@ -109,3 +109,10 @@ func TestMissingFinalNewline(t *testing.T) {
 		}
 	}
 }
+
+func TestSpaceAfterHeredocMarker(t *testing.T) {
+	_, list := buildSaved(t, "a", "my vars é.tfvars", strings.NewReplacer("\n", " \n").Replace)
+	if len(list) != 1 || !strings.Contains(list[0].Message, "heredoc") {
+		t.Errorf("the cause is not named:\n%s", list)
+	}
+}

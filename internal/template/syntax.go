@@ -224,6 +224,8 @@ func syntaxProblem(text *source.Text, d *hcl.Diagnostic, offset int) source.Find
 	switch {
 	case strings.HasPrefix(at.String(), "'"):
 		message, hint = "single quotes do not make a string", "use double quotes"
+	case d.Summary == "Invalid expression" && strings.HasPrefix(text.Data[at.Start:], "<<"):
+		message, hint = "a heredoc's first line must end right after its marker", "write <<EOT, and remove any spaces or text after it"
 	case strings.HasPrefix(d.Summary, "Extra characters"):
 		message, hint = "the expression goes on where it should end", "add the missing operator or }"
 	case d.Summary == "Invalid expression" || d.Summary == "Missing expression":
