@@ -2,7 +2,7 @@
 export USERDATA_TOOLS ?= $(HOME)/.cache/userdata-tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build install-provider test tools lint test-real test-boot bench dist
+.PHONY: build install-provider test test-race fuzz tools lint test-real test-boot bench dist
 
 build:
 	go build -trimpath -o bin/ ./cmd/userdata
@@ -13,6 +13,13 @@ install-provider:
 
 test:
 	go test $(TESTFLAGS) ./...
+
+# The race detector needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 30m $(TESTFLAGS) ./...
+
+fuzz:
+	scripts/fuzz $(FUZZTIME)
 
 tools:
 	scripts/install-tools

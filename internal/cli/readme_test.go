@@ -1,0 +1,40 @@
+package cli_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/userdata/userdata/internal/cli"
+	"github.com/userdata/userdata/internal/testenv"
+)
+
+func TestREADMEShowsRealOutput(t *testing.T) {
+	transcript := regexp.MustCompile("(?s)```console\n\\$ cat (\\S+)\n(.*?)\\$ userdata (.*?)\n(.*?)```")
+	shown := transcript.FindAllStringSubmatch(testenv.ReadFile(t, testenv.Root("README.md")), -1)
+	if len(shown) == 0 {
+		t.Fatal("the README shows no command")
+	}
+	for _, m := range shown {
+		t.Chdir(testenv.WriteFiles(t, map[string]string{m[1]: m[2]}))
+		var output bytes.Buffer
+		if cli.Run(strings.Fields(m[3]), nil, &output, &output); output.String() != m[4] {
+			t.Errorf("userdata %s prints\n%s", m[3], &output)
+		}
+	}
+}
+
+func TestLinksLeadToFiles(t *testing.T) {
+	pages, _ := filepath.Glob(testenv.Root("docs", "*.md"))
+	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
+	for _, page := range append(pages, testenv.Root("README.md")) {
+		for _, m := range link.FindAllStringSubmatch(testenv.ReadFile(t, page), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), m[1])); err != nil {
+				t.Errorf("%s: %v", filepath.Base(page), err)
+			}
+		}
+	}
+}
