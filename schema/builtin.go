@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -20,8 +21,9 @@ var builtInFiles embed.FS
 // folder is a built-in schema: draft-7 files, a topic each, whose properties
 // together are the top-level keys. A $ref names a definition in its own file.
 type folder struct {
-	topics []topic
-	keys   sync.Map // top-level key to func() *compiled
+	topics   []topic
+	searches atomic.Int64
+	keys     sync.Map // top-level key to func() *compiled
 }
 
 type topic struct {
@@ -84,9 +86,11 @@ func (f *folder) prepare(entries map[string]any) {
 // find parses only the files that have the name before a colon. The search
 // leaves out the opening quote, which is too common to scan for quickly.
 func (f *folder) find(name string) (sections, bool) {
-	mention := []byte(name + `":`)
+	// Searching the text saves decoding it, but not for a great many names.
+	const fewNames = 200
+	mention, many := []byte(name+`":`), f.searches.Add(1) > fewNames
 	for _, t := range f.topics {
-		if bytes.Contains(t.data, mention) && t.split().Properties[name] != nil {
+		if (many || bytes.Contains(t.data, mention)) && t.split().Properties[name] != nil {
 			return t.split(), true
 		}
 	}

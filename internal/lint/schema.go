@@ -56,8 +56,11 @@ func mergeSettings(config *yamldoc.Node) *yamldoc.Node {
 
 // runSchema checks a tree, whose path in the document is prefix.
 func (c *checker) runSchema(s *schema.Schema, root *yamldoc.Node, prefix ...string) {
+	// More than a report shows. Locating a problem searches the map around it.
+	const mostOfRule = 2000
+	counts := map[string]int{}
 	for _, p := range s.Check(root.Value()) {
-		if p.Rule == "schema-required" && c.doc.Incomplete {
+		if counts[p.Rule]++; counts[p.Rule] > mostOfRule || p.Rule == "schema-required" && c.doc.Incomplete {
 			continue
 		}
 		pair := root.Lookup(p.Path)

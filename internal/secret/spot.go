@@ -2,6 +2,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -41,6 +42,16 @@ var (
 	encoded = patterns(`([A-Za-z0-9+/]{40,}=*)`)
 )
 
+// cues has a piece of everything that named and secretKey match.
+var cues = []string{"pass", "pw", "secret", "token", "credential", "psk", "_private", "_cert", "key",
+	"bearer", "authorization", "attach", "identified", "-u", "-p", "cryptsetup", "list"}
+
+// hasCue spares most lines the patterns, which are slow.
+func hasCue(line string) bool {
+	line = strings.ToLower(line)
+	return slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(line, cue) })
+}
+
 func patterns(sources ...string) func() []*regexp.Regexp {
 	return sync.OnceValue(func() (compiled []*regexp.Regexp) {
 		for _, source := range sources {
@@ -77,6 +88,9 @@ func Evident(text string) []Range {
 // Named finds the values that a line of YAML, shell or settings calls a password,
 // token or the like.
 func Named(line string) []Range {
+	if !hasCue(line) {
+		return nil
+	}
 	return matches(named(), line, func(name, value string) bool {
 		name = strings.ToLower(name)
 		switch word, _, _ := strings.Cut(strings.ToLower(strings.TrimRight(value, ",}]")), " #"); word {
@@ -91,5 +105,5 @@ func Named(line string) []Range {
 // OpensSecret reports whether what is indented under a line of YAML is a secret,
 // as under "password: |" or chpasswd's "list:".
 func OpensSecret(line string) bool {
-	return len(matches(secretKey(), line, func(_, name string) bool { return name != "chpasswd" })) > 0
+	return hasCue(line) && len(matches(secretKey(), line, func(_, name string) bool { return name != "chpasswd" })) > 0
 }

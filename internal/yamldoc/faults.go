@@ -18,6 +18,7 @@ const (
 func checkCharacters(data string) *fault {
 	for i, r := range data {
 		switch {
+		case ' ' <= r && r <= '~':
 		case r == utf8.RuneError && !strings.HasPrefix(data[i:], "\uFFFD"):
 			return &fault{i, i + 1, fmt.Sprintf("the byte 0x%02X is not UTF-8 text", data[i]), "save the file as UTF-8"}
 		case !isPrintable(r):
