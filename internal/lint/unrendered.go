@@ -100,7 +100,7 @@ func (c *checker) checkUnrenderedText(text *source.Text, jinja bool) {
 			c.Warnf(at, "unrendered", "this reads instance data, but the part is no jinja template, so the braces stay as written").Hint = unrenderedJinjaHint
 		}
 	}
-	if strings.Contains(data, "${") || strings.Contains(data, "%{") {
+	if hasCompoundExpansion(data) || strings.Contains(data, "%{") {
 		if at := firstUnrendered(text, unrenderedTerraform()); !at.IsZero() {
 			c.Warnf(at, "unrendered", "this is template syntax of Terraform or Packer, and nothing on the machine fills it in").Hint = unrenderedTerraformHint
 		}
@@ -120,4 +120,20 @@ func firstUnrendered(text *source.Text, pattern *regexp.Regexp) source.Span {
 		}
 	}
 	return source.Span{}
+}
+
+// hasCompoundExpansion reports whether a "${" is followed by a dot or a call before
+// its brace closes. It spares the shell's own ${NAME} the pattern.
+func hasCompoundExpansion(text string) bool {
+	for {
+		_, rest, found := strings.Cut(text, "${")
+		end := strings.IndexAny(rest, ".(}")
+		if !found || end < 0 {
+			return false
+		}
+		if rest[end] != '}' {
+			return true
+		}
+		text = rest[end:]
+	}
 }

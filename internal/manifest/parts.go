@@ -277,9 +277,5 @@ func (ev *evaluator) templateScope(vars *expr, scope, hostScope *template.Scope)
 	if !ok || v.Kind() != yamldoc.Map && !ev.is(v.Node(vars.node.At), yamldoc.Map, "vars", "write one `name: value` on each line, or one ${...} that gives a map") {
 		return nil, false
 	}
-	entries, _ := v.Entries()
-	for _, en := range entries {
-		hostScope = hostScope.With(en.Key.Node(vars.node.At).Text, en.Value)
-	}
-	return hostScope, true
+	return hostScope.WithFields(v), true
 }
