@@ -61,7 +61,7 @@ func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, s
 // expanded returns the document as cloud-init will see it, with what can be known
 // of the parts that go out unread: archives, includes and jinja templates.
 func (a *assembly) expanded() *document.Document {
-	opaque := func(p document.Part) bool { return !isParsed(p.Type) && !payload.IsScript(p.Type) }
+	opaque := func(p document.Part) bool { return !payload.IsConfig(p.Type) && !payload.IsScript(p.Type) }
 	if a.format != FormatTerraform && !slices.ContainsFunc(a.doc.Parts, opaque) {
 		return a.doc
 	}
@@ -75,7 +75,7 @@ func (a *assembly) expanded() *document.Document {
 		}
 		doc.Parts = append(doc.Parts, parts...)
 	}
-	doc.Incomplete = doc.Incomplete || slices.ContainsFunc(doc.Parts, func(p document.Part) bool { return p.Broken() || isInclude(p.Type) })
+	doc.Incomplete = doc.Incomplete || slices.ContainsFunc(doc.Parts, func(p document.Part) bool { return p.Broken() || payload.IsInclude(p.Type) })
 	a.doubts.Add(slices.DeleteFunc(doc.Merge(), func(f source.Finding) bool {
 		// A header that the plan added has no place of its own, and is not the user's to mend.
 		return f.Rule == "merge-setting" && slices.ContainsFunc(a.doc.Parts, func(p document.Part) bool { return p.At == f.At })
@@ -83,15 +83,11 @@ func (a *assembly) expanded() *document.Document {
 	return doc
 }
 
-func isInclude(contentType string) bool {
-	return contentType == payload.Include || contentType == payload.IncludeOnce
-}
-
 // nameParts gives default filenames that sort in part order, before "runcmd".
 func (a *assembly) nameParts() {
 	// cloud-init numbers the parts that these bring in, and could repeat our names.
 	if slices.ContainsFunc(a.doc.Parts, func(p document.Part) bool {
-		return isInclude(p.Type) || p.Type == payload.Archive
+		return payload.IsInclude(p.Type) || p.Type == payload.Archive
 	}) {
 		return
 	}

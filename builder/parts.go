@@ -33,17 +33,12 @@ func (a *assembly) addPart(p manifest.Part) {
 	switch {
 	case a.format == FormatTerraform:
 		a.readUntouched(&part)
-	case p.Config == nil && isParsed(part.Type):
+	case p.Config == nil && payload.IsConfig(part.Type):
 		a.readForRewriting(&part, p.Kind == manifest.File)
 	}
-	a.doc.Incomplete = a.doc.Incomplete || a.format != FormatTerraform && isParsed(part.Type) && part.Broken()
+	a.doc.Incomplete = a.doc.Incomplete || a.format != FormatTerraform && payload.IsConfig(part.Type) && part.Broken()
 	a.doc.Parts = append(a.doc.Parts, part)
 	a.faults.Add(a.budget.Spend(part))
-}
-
-// isParsed reports whether a build reads parts of this type to merge them.
-func isParsed(contentType string) bool {
-	return contentType == payload.CloudConfig || contentType == payload.JSONPatch
 }
 
 func (a *assembly) declaredType(p manifest.Part) string {
@@ -84,7 +79,7 @@ func (a *assembly) readUntouched(part *document.Part) {
 	part.Unencoded = true
 	if part.Config != nil {
 		part.Body = source.Generated(document.EmitConfig(part.Config), part.At)
-	} else if a.validate && isParsed(part.Type) {
+	} else if a.validate && payload.IsConfig(part.Type) {
 		parsed, findings := document.Parse(part.Part)
 		*part = parsed
 		a.doubts.Add(findings)

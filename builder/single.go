@@ -21,7 +21,7 @@ func (a *assembly) singleConfig() []byte {
 				Hintf("write a name such as setup.sh, or leave it out")
 		case payload.IsScript(p.Type):
 			scripts = append(scripts, scriptFile(p.Part, i))
-		case !isParsed(p.Type) && p.Type != payload.Plain:
+		case !payload.IsConfig(p.Type) && p.Type != payload.Plain:
 			a.faults.Errorf(p.At, "format-unsupported", "a single cloud-config cannot hold a part of type %s", p.Type).
 				Hintf("use the format mime")
 		}

@@ -56,7 +56,7 @@ func meaningOf(doc *document.Document) meaning {
 	hasHandler := slices.ContainsFunc(doc.Parts, func(p document.Part) bool { return p.Type == payload.PartHandler })
 	for i, p := range doc.Parts {
 		contentType, _ := p.Content()
-		if isConfig(p) || payload.IsScript(contentType) || contentType == payload.Boothook || isIgnored(p) && !hasHandler {
+		if payload.IsConfig(p.Type) || payload.IsScript(contentType) || contentType == payload.Boothook || isIgnored(p) && !hasHandler {
 			continue
 		}
 		other := part{roleOf(p.Type), p.Name(i), handled(p)}
@@ -68,16 +68,8 @@ func meaningOf(doc *document.Document) meaning {
 	return m
 }
 
-func isConfig(p document.Part) bool {
-	return p.Type == payload.CloudConfig || p.Type == payload.JSONPatch
-}
-
 func isIgnored(p document.Part) bool {
 	return p.Type == payload.Plain || p.Type == payload.NotMultipart
-}
-
-func isInclude(p document.Part) bool {
-	return p.Type == payload.Include || p.Type == payload.IncludeOnce
 }
 
 func roleOf(contentType string) string {
@@ -95,7 +87,7 @@ func handled(p document.Part) string {
 	body := p.Body.Data
 	first, _, _ := strings.Cut(body, "\n")
 	runs := payload.IsScript(p.Type) || p.Type == payload.Boothook
-	if runs && strings.HasSuffix(first, "\r") || p.Type == payload.Jinja || p.Type == payload.PartHandler || isInclude(p) {
+	if runs && strings.HasSuffix(first, "\r") || p.Type == payload.Jinja || p.Type == payload.PartHandler || payload.IsInclude(p.Type) {
 		body = strings.ReplaceAll(body, "\r\n", "\n")
 	}
 	if p.Type == payload.Boothook {

@@ -47,7 +47,7 @@ func mergeOrder(doc *document.Document) (steps []mergeStep) {
 		switch contentType, _ := p.Content(); {
 		case payload.IsScript(contentType):
 			scripts++
-		case isInclude(p): // It may bring scripts too.
+		case payload.IsInclude(p.Type): // It may bring scripts too.
 			flush()
 			steps = append(steps, mergeStep{label: fmt.Sprintf("include (scripts before it: %d)", scripts)})
 		case p.Type == payload.PartHandler:

@@ -80,7 +80,7 @@ func habitsOf(doc *document.Document) habits {
 			h.note(lineEndings, p.Type)
 		}
 		switch {
-		case isConfig(p):
+		case payload.IsConfig(p.Type):
 			h.note(split, fmt.Sprint(len(h[split]), plainHeader(p.MergeType.Value), digest(plainConfig(p.Config))))
 			h.noteTrivia(p.Config)
 		case isIgnored(p):

@@ -73,7 +73,7 @@ func readEntry(item *yamldoc.Node, findings *source.Findings) (payload.Part, boo
 	}
 	at := cmp.Or(p.Declared.At, p.At)
 	switch {
-	case p.Type == payload.Archive || isInclude(p.Type) || payload.IsGzip(content.Text):
+	case p.Type == payload.Archive || payload.IsInclude(p.Type) || payload.IsGzip(content.Text):
 		findings.Errorf(at, ruleArchive, "cloud-init does not open includes, archives or gzip inside an archive, and skips this entry").Hintf("make it a MIME part")
 	case sniffed != "" && (p.Type == payload.Plain || p.Type == payload.NotMultipart || p.Type == payload.Script && sniffed != payload.Script):
 		findings.Errorf(at, ruleArchive, "in an archive the type is final, so cloud-init takes this entry for %s despite its start line", p.Type).

@@ -7,10 +7,6 @@ import (
 	"github.com/userdata/userdata/internal/source"
 )
 
-func isInclude(contentType string) bool {
-	return contentType == payload.Include || contentType == payload.IncludeOnce
-}
-
 // listIncludes notes each address that cloud-init would fetch.
 func listIncludes(body *source.Text) (findings source.Findings) {
 	offset := 0

@@ -24,7 +24,7 @@ func Read(text *source.Text) (*Document, source.Findings) {
 		if p.Type == payload.Archive && !slices.Contains(doc.Wrapping, payload.LayerArchive) {
 			doc.Wrapping = append(doc.Wrapping, payload.LayerArchive)
 		}
-		if isInclude(p.Type) {
+		if payload.IsInclude(p.Type) {
 			findings.Add(listIncludes(p.Body))
 			doc.Incomplete = true
 		}

@@ -25,7 +25,7 @@ func (im *importer) arrange(doc *document.Document) []part {
 	joined := false
 	for i, p := range doc.Parts {
 		switch {
-		case !isConfig(p):
+		case !payload.IsConfig(p.Type):
 		case p.Type == payload.CloudConfig && !p.Config.Is(yamldoc.Map):
 			im.notef(p.At, "this cloud-config holds no settings, so it is left out")
 			continue
@@ -49,12 +49,8 @@ func configPart(config *yamldoc.Node) document.Part {
 	return document.Part{Part: payload.Part{Type: payload.CloudConfig}, Config: cmp.Or(config, newMap())}
 }
 
-func isConfig(p document.Part) bool {
-	return p.Type == payload.CloudConfig || p.Type == payload.JSONPatch
-}
-
 func isInclude(p document.Part) bool {
-	return p.Type == payload.Include || p.Type == payload.IncludeOnce
+	return payload.IsInclude(p.Type)
 }
 
 // isTemplatedConfig reports whether a part is jinja that may render to a config.
@@ -72,7 +68,7 @@ func mergesAtBoot(doc *document.Document) bool {
 		if p.LaunchIndex.Value != "" {
 			return true
 		}
-		if late := isTemplatedConfig(p) || isInclude(p) || p.Type == payload.PartHandler; late || isConfig(p) {
+		if late := isTemplatedConfig(p) || isInclude(p) || p.Type == payload.PartHandler; late || payload.IsConfig(p.Type) {
 			sources++
 			unknown = unknown || late || p.Instance() != ""
 		}

@@ -66,7 +66,7 @@ func Import(doc *document.Document) Project {
 			p.Filename.Value = p.ScriptName(p.index)
 		case !keepNames && name == (payload.Part{}).Name(i):
 			p.Filename.Value = ""
-		case !isConfig(p.Part) && (include < 0 || p.index < include):
+		case !payload.IsConfig(p.Type) && (include < 0 || p.index < include):
 			p.Filename.Value = name
 		}
 		items = append(items, im.item(p))

@@ -62,7 +62,7 @@ func fate(p document.Part) string {
 		return "patches the config"
 	case p.Type == payload.Jinja:
 		return "rendered"
-	case p.Type == payload.Include || p.Type == payload.IncludeOnce:
+	case payload.IsInclude(p.Type):
 		return "fetched"
 	case p.Type == payload.PartHandler:
 		return "handles later parts"

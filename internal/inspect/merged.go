@@ -26,7 +26,7 @@ type Stack struct {
 // NewStack puts user-data over vendor-data, which may be nil.
 func NewStack(user, vendor *document.Document) *Stack {
 	s := &Stack{Config: user.Merged.Config, origins: map[source.Span]string{}}
-	if s.Config == nil && slices.ContainsFunc(user.Parts, func(p document.Part) bool { return p.Type == payload.CloudConfig || p.Type == payload.JSONPatch }) {
+	if s.Config == nil && slices.ContainsFunc(user.Parts, func(p document.Part) bool { return payload.IsConfig(p.Type) }) {
 		s.Config = yamldoc.NewMap(source.Span{}) // Even a part that adds nothing starts a config.
 	}
 	s.record(user, "")

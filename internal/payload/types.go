@@ -78,6 +78,12 @@ func TypeOf(declared, content string) string {
 	return mediaType
 }
 
+// IsConfig reports whether parts of this type go into the merged config as they are.
+func IsConfig(contentType string) bool { return contentType == CloudConfig || contentType == JSONPatch }
+
+// IsInclude reports whether parts of this type list URLs for cloud-init to fetch.
+func IsInclude(contentType string) bool { return contentType == Include || contentType == IncludeOnce }
+
 // IsScript reports whether cloud-init stores parts of this type and runs them in
 // its final stage.
 func IsScript(contentType string) bool { return contentType == Script || Frequency(contentType) != "" }
