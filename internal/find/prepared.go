@@ -25,6 +25,7 @@ type preparation struct {
 
 func (p preparation) fills(file string) bool     { return p.filled[filepath.Base(file)] }
 func (p preparation) completes(file string) bool { return p.completed[filepath.Base(file)] }
+func (p preparation) names(file string) bool     { return p.fills(file) || p.completes(file) }
 
 // replacedIn returns the replaced words that a text has, or nil.
 func (p preparation) replacedIn(data string) (present []string) {
@@ -113,11 +114,12 @@ func (s search) checkPrepared(ctx context.Context, jobs []*job) error {
 	slices.Sort(s.prepared.replaced)
 	s.prepared.replaced = slices.Compact(s.prepared.replaced)
 	again := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
-		return s.Type != "" || j.path == source.StdinName || !isFaulty(j) && (j.module != nil || s.insists(j) || j.checked() || j.skipped != "" || !launched.completes(j.path))
+		return s.Type != "" || j.path == source.StdinName || s.prepared.replaced == nil && !s.prepared.names(j.path) ||
+			!isFaulty(j) && (j.module != nil || s.insists(j) || j.checked() || j.skipped != "" || !launched.completes(j.path))
 	})
 	return s.runAll(ctx, again, func(ctx context.Context, j *job) {
 		text, err := s.read(ctx, j)
-		if err == nil && (s.prepared.fills(j.path) || s.prepared.completes(j.path) || s.prepared.replacedIn(text.Data) != nil) {
+		if err == nil && (s.prepared.names(j.path) || s.prepared.replacedIn(text.Data) != nil) {
 			j.entries, j.diagnostics = nil, nil
 			s.checkFound(ctx, j, text)
 		}
