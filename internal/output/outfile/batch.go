@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/userdata/userdata/internal/parallel"
@@ -95,7 +98,7 @@ func (b *batch) makeFolder(dir string) error {
 }
 
 func (c *change) stage(pattern string, sync bool) error {
-	f, err := os.CreateTemp(filepath.Dir(c.Path), pattern)
+	f, err := createTemp(filepath.Dir(c.Path), pattern)
 	if err != nil {
 		return err
 	}
@@ -120,9 +123,15 @@ func (c *change) stage(pattern string, sync bool) error {
 	return nil
 }
 
+// createTemp is [os.CreateTemp] with the flag that [source.OpenRegular] explains.
+func createTemp(dir, pattern string) (*os.File, error) {
+	name := strings.Replace(pattern, "*", strconv.FormatUint(rand.Uint64(), 36), 1)
+	return os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
+}
+
 // reserveBackup finds the name under which a removed file waits until all has gone well.
 func (c *change) reserveBackup(dir, pattern string) error {
-	f, err := os.CreateTemp(dir, pattern)
+	f, err := createTemp(dir, pattern)
 	if err != nil {
 		return err
 	}
