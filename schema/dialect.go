@@ -37,7 +37,7 @@ type dialect struct {
 
 // shapeKeywords are those that the walker can judge without jsonschema. One that
 // is missing here costs only time.
-var shapeKeywords = strings.Fields(`type enum required minItems items properties patternProperties additionalProperties
+var shapeKeywords = strings.Fields(`type enum required minItems maxItems items properties patternProperties additionalProperties
 	allOf anyOf oneOf definitions description rejected`)
 
 var noDialect dialect

@@ -53,7 +53,7 @@ func (w walker) needsVerdict(s *jsonschema.Schema, d *dialect, v any) bool {
 	case map[string]any:
 		return slices.ContainsFunc(s.Required, func(key string) bool { return v[key] == nil })
 	case []any:
-		return len(v) < s.MinItems
+		return len(v) < s.MinItems || s.MaxItems >= 0 && len(v) > s.MaxItems
 	}
 	return false
 }

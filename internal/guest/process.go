@@ -29,11 +29,14 @@ type Command struct {
 }
 
 // Program returns the name of the program, or "".
-func (c Command) Program() string {
-	if len(c.Args) == 0 || c.Args[0] == "" {
+func (c Command) Program() string { return programOf(c.Args) }
+
+// programOf is apart so that a call of [Command.Program] need not copy the command.
+func programOf(args []string) string {
+	if len(args) == 0 || args[0] == "" {
 		return ""
 	}
-	return path.Base(c.Args[0])
+	return path.Base(args[0])
 }
 
 // Shell reads a script and has a process run each of its commands. shell is "" if the first line

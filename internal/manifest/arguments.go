@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"cmp"
+
 	"github.com/userdata/userdata/internal/manifest/template"
 	"github.com/userdata/userdata/internal/rules"
 	"github.com/userdata/userdata/internal/source"
@@ -10,7 +12,7 @@ import (
 // arguments are the variables that an include passes, for one host.
 type arguments struct {
 	expr   *expr
-	values map[string]argument
+	values map[string]*argument
 	// written tells of each name in the manifest whether it varies. It is nil unless [spell] finds them all.
 	written map[string]bool
 	// all stands for every variable if the map as a whole is unknown or has failed.
@@ -57,7 +59,7 @@ func (ev *evaluator) arguments(vars *expr, scope *template.Scope) arguments {
 	if vars == nil {
 		return args
 	}
-	args.values = map[string]argument{}
+	args.values = map[string]*argument{}
 	if written := map[string]bool{}; spell(vars, false, written) {
 		args.written = written
 		ev.addArguments(args.values, vars, scope)
@@ -73,18 +75,18 @@ func (ev *evaluator) arguments(vars *expr, scope *template.Scope) arguments {
 	default:
 		entries, _ := value.Entries()
 		for _, en := range entries {
-			args.values[en.Key.Node(vars.node.At).Text] = argument{value: en.Value, at: vars.node.At}
+			args.values[en.Key.Node(vars.node.At).Text] = &argument{value: en.Value, at: vars.node.At}
 		}
 	}
 	return args
 }
 
 // addArguments evaluates a map that [spell] accepts.
-func (ev *evaluator) addArguments(to map[string]argument, vars *expr, scope *template.Scope) {
+func (ev *evaluator) addArguments(to map[string]*argument, vars *expr, scope *template.Scope) {
 	for _, en := range vars.entries {
 		if en.directive == nil {
 			value, ok := ev.value(en.value, scope)
-			to[en.key.node.Text] = argument{value, en.key.node.At, !ok}
+			to[en.key.node.Text] = &argument{value, en.key.node.At, !ok}
 			continue
 		}
 		sound := ev.expand(en.directive, scope, func(scope *template.Scope) bool {
@@ -95,7 +97,7 @@ func (ev *evaluator) addArguments(to map[string]argument, vars *expr, scope *tem
 			names := map[string]bool{}
 			spell(en.value, false, names)
 			for name := range names {
-				to[name] = argument{failed: true}
+				to[name] = &argument{failed: true}
 			}
 		}
 	}
@@ -104,10 +106,10 @@ func (ev *evaluator) addArguments(to map[string]argument, vars *expr, scope *tem
 // bind returns the value of a declared variable of an included file.
 func (ev *evaluator) bind(declared yamldoc.Pair, args arguments) template.Value {
 	name := declared.Key.Text
-	arg, passed := args.values[name]
-	if args.all != nil {
-		arg = *args.all
-	} else if !passed {
+	var arg argument
+	if passed := cmp.Or(args.all, args.values[name]); passed != nil {
+		arg = *passed
+	} else {
 		arg.value = template.FromNode(declared.Value)
 	}
 	if !arg.failed && declared.Value.Is(yamldoc.Null) && arg.value.IsKnown() && arg.value.Kind() == yamldoc.Null {

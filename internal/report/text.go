@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/userdata/userdata/diag"
+	"github.com/userdata/userdata/internal/source"
 )
 
 const (
@@ -65,6 +66,9 @@ func writeText(w io.Writer, list diag.List, opts Options) error {
 
 // Visible spells out the characters that a terminal would hide or act on.
 func Visible(text string) string {
+	if isPlain(text) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		switch {
@@ -79,8 +83,14 @@ func Visible(text string) string {
 	return out.String()
 }
 
+// isPlain reports whether text is all printable ASCII.
+func isPlain(text string) bool { return source.SkipPlain(text) == "" && !strings.Contains(text, "\n") }
+
 // columns returns how wide a terminal draws text.
 func columns(text string) int {
+	if isPlain(text) {
+		return len(text)
+	}
 	n := 0
 	for _, r := range text {
 		switch kind := width.LookupRune(r).Kind(); {

@@ -138,7 +138,7 @@ var bySurroundings = []pattern{
 	shape("-u", `(?:\s-u|--user)[\s=]*["']?[^\s:"']+:([^\s"']+)`).with(":").
 		when(func(text string) bool { return words.Mentions(text, " -u", "\t-u", "\n-u", "\f-u", "\r-u", "--user") }),
 	shape("sshpass mysql mariadb useradd usermod login", `\b(?:sshpass|mysql\w*|mariadb|useradd|usermod|login)\b.*?\s-p\s*(`+quoted+`|\S+)`).with("-p"),
-	shape("redis-cli ldap vault consul passwd",
+	shape("redis-cli ldap login unseal -encrypt passwd",
 		`\b(?:redis-cli\b.*?\s-a|ldap\w+\b.*?\s-w|vault (?:login|operator unseal)|consul\b.*?\s-encrypt|openssl passwd(?: -salt \S+| -\w+)*)\s+(`+quoted+`|[^\s"'-][^\s"']*)`),
 	shape("passwd wpa_ rabbit", `\b(?:(?:ht|\w+_)passwd(?: -\w+)+ \S+|wpa_passphrase|rabbitmqctl (?:add_user|change_password)) \S+ `+argument),
 	shape("pass cryptsetup", `\b(?:echo|printf)\s+(.*?)\s*\|.*(?:passwd|cryptsetup|--password-stdin)`),
@@ -147,7 +147,7 @@ var bySurroundings = []pattern{
 			return words.Mentions(text, ">", "tee") && words.Mentions(strings.ToLower(text), anySecretWord.cues...)
 		}),
 	shape("<<<", `passwd\b.*<<<\s*(.*)`),
-	shape(`list: list" list'`, `\blist["']?:\s+([^\s|>].*:.*)`),
+	shape(`list: list" list'`, `\blist["']?:\s+([^\s|>].*:.*)`).when(func(text string) bool { return strings.Count(text, ":") >= 2 }),
 }
 
 // intoSecretFile matches a command's output being written to a file of secrets.
@@ -262,7 +262,7 @@ func IsFile(path string) bool {
 }
 
 var (
-	openKey      = shape("", `^[\s-]*["']?([\w.-]+)["']?\s*:\s*(?:[|>!#].*)?$`).with(":")
+	openKey      = shape("", `^[\s-]*["']?([\w.-]+)["']?\s*:\s*(?:[|>!#].*)?$`)
 	hereDocument = shape("<<", `<<-?\s*["'\\]?(\w+)`)
 	takesSecrets = shape("<<", `(?i)(chpasswd|`+intoSecretFile+`)`)
 	chpasswdKey  = shape("chpasswd", `^([\s-]*)["']?chpasswd["']?:`)
@@ -272,6 +272,13 @@ var (
 		`(.*?)(?:[\s}\],]|,\s*["']?(?:name|type|expire)["']?:\s+[\w"']+)*$`)
 	privateKey = shape("-----begin", `-----BEGIN ([\w ]*(?:PRIVATE KEY|Static key))`)
 )
+
+// lacksValue reports whether nothing but a block's header, a tag or a comment follows a line's first colon.
+func lacksValue(line string) bool {
+	_, value, isEntry := strings.Cut(line, ":")
+	value = strings.TrimSpace(value)
+	return isEntry && (value == "" || words.HasByte("|>!#", value[:1]))
+}
 
 // linesOf yields each line of a text, with its line break, beside the same in lower case.
 func linesOf(text, lower string) iter.Seq2[string, string] {
@@ -324,7 +331,7 @@ func (n namer) enclosed(text, lowerText string) map[int]Range {
 			inKey = inKey && !strings.Contains(line, "-----END ")
 		case hasKey && privateKey.matchesIn(line, lower) != nil:
 			inKey = !strings.Contains(line, "-----END ")
-		case (n.hasSecretWord(line, lower) || hasList && strings.Contains(lower, "list")) && IsKey(openKey.first(line)):
+		case lacksValue(line) && (n.hasSecretWord(line, lower) || hasList && strings.Contains(lower, "list")) && IsKey(openKey.first(line)):
 			margin = len(line) - len(strings.TrimLeft(line, " \t-"))
 		case hasHereDocument && takesSecrets.matchesIn(line, lower) != nil:
 			closer = hereDocument.first(line)

@@ -108,10 +108,9 @@ func (t *Text) lines() []int {
 		return *known
 	}
 	starts := make([]int, 1, strings.Count(t.Data, "\n")+1)
-	for i := range len(t.Data) {
-		if t.Data[i] == '\n' {
-			starts = append(starts, i+1)
-		}
+	for start := 0; len(starts) < cap(starts); {
+		start += strings.IndexByte(t.Data[start:], '\n') + 1
+		starts = append(starts, start)
 	}
 	t.lineStarts.Store(&starts)
 	return starts

@@ -4,29 +4,37 @@ package words
 // three words on.
 type Index struct {
 	text string
-	// triples has a bit set for the hash of every three bytes in a row.
-	triples [128]uint64
+	// triples is set at the hash of every three bytes in a row.
+	triples [1 << hashBits]bool
 }
 
 // NewIndex reads a text once.
 func NewIndex(text string) *Index {
 	x := &Index{text: text}
-	for i := 2; i < len(text); i++ {
-		h := hashTriple(text[i-2], text[i-1], text[i])
-		x.triples[h/64] |= 1 << (h % 64)
-	}
+	x.fill()
 	return x
 }
 
-// hashTriple returns 13 bits.
-func hashTriple(a, b, c byte) uint32 {
-	return (uint32(a)<<16 | uint32(b)<<8 | uint32(c)) * 2654435761 >> 19
+// fill is apart from [NewIndex] so that an index can lie on its maker's stack.
+func (x *Index) fill() {
+	var last uint32
+	for _, c := range []byte(x.text) {
+		last = last<<8 | uint32(c)
+		x.triples[hashTriple(last)] = true
+	}
 }
+
+const hashBits = 11
+
+// hashTriple ignores the highest of four bytes.
+func hashTriple(bytes uint32) uint32 { return bytes << 8 * 2654435761 >> (32 - hashBits) }
 
 // MayHold is false only for a word that the text lacks.
 func (x *Index) MayHold(word string) bool {
-	for i := 2; i < len(word); i++ {
-		if h := hashTriple(word[i-2], word[i-1], word[i]); x.triples[h/64]&(1<<(h%64)) == 0 {
+	var last uint32
+	for i, c := range []byte(word) {
+		last = last<<8 | uint32(c)
+		if i >= 2 && !x.triples[hashTriple(last)] {
 			return false
 		}
 	}

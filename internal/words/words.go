@@ -8,6 +8,10 @@ import (
 
 // Mentions reports whether text holds any of the words.
 func Mentions(text string, words ...string) bool {
+	const several, long = 6, 256
+	if len(words) >= several && len(text) >= long {
+		return slices.ContainsFunc(words, NewIndex(text).Holds)
+	}
 	for _, word := range words {
 		if Holds(text, word) {
 			return true
@@ -24,7 +28,7 @@ var commonness = [256]uint8{
 
 // Holds is [strings.Contains]. In a long text it looks for the word's rarest byte, and not its first.
 func Holds(text, word string) bool {
-	const short, mostMisses = 128, 32
+	const short, mostMisses = 16, 32
 	if len(text) < short || word == "" || len(word) > len(text) {
 		return strings.Contains(text, word)
 	}

@@ -20,6 +20,9 @@ func TestSearchesAgreeWithTheLibrary(t *testing.T) {
 		if got := Holds(text, word); got != strings.Contains(text, word) {
 			t.Fatalf("Holds(%q, %q) gave %v", text, word, got)
 		}
+		if got := Mentions(text, "a", "ab", word, "abc", "kka", "eeeea"); got != strings.Contains(text, word) {
+			t.Fatalf("Mentions(%q, %q) gave %v", text, word, got)
+		}
 		if got := HasByte(word, "Z:"); got != strings.ContainsAny(word, "Z:") {
 			t.Fatalf("HasByte(%q) gave %v", word, got)
 		}

@@ -174,17 +174,20 @@ const MIMEWindow = 4096
 func MIMEMention(data string) int {
 	const needle = "mime-version:"
 	data = data[:min(len(data), MIMEWindow)]
-	for i := 0; i+len(needle) <= len(data); i++ {
-		if data[i+len(needle)-1] == ':' && strings.EqualFold(data[i:i+len(needle)], needle) {
-			return i
+	for end := 0; ; {
+		colon := strings.IndexByte(data[end:], ':')
+		if colon < 0 {
+			return -1
+		}
+		if end += colon + 1; end >= len(needle) && strings.EqualFold(data[end-len(needle):end], needle) {
+			return end - len(needle)
 		}
 	}
-	return -1
 }
 
 // FirstNonASCII returns the offset of the first byte above 127, or -1.
 func FirstNonASCII(text string) int {
-	for i := range len(text) {
+	for i := len(text) - len(source.SkipPlain(text)); i < len(text); i++ {
 		if text[i] > unicode.MaxASCII {
 			return i
 		}

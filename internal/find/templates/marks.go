@@ -75,12 +75,15 @@ var (
 // marks returns the marks of a text in order.
 func marks(text *source.Text) iter.Seq[mark] {
 	return func(yield func(mark) bool) {
-		if firstMarkStart(text.Data) < 0 {
-			return
-		}
 		var n nesting
 		isScript, inHereDocument := false, false
-		for offset := 0; offset < len(text.Data); {
+		// next is where the first mark from this line on may start.
+		for offset, next := 0, -1; offset < len(text.Data); {
+			if next < offset {
+				if next = offset + firstMarkStart(text.Data[offset:]); next < offset {
+					return
+				}
+			}
 			line := text.LineAt(offset)
 			offset = endOfLine(line)
 			words := line.String()
@@ -88,10 +91,13 @@ func marks(text *source.Text) iter.Seq[mark] {
 				isScript, n = !strings.HasPrefix(words, payload.CloudConfigMarker), nesting{}
 			}
 			inBlock, startsBlock, e := n.continuesBlock(words), n.inBlock && n.margin == 0, entry{}
-			if trimmed := strings.TrimSpace(words); !isScript && trimmed != "" && (inBlock || !strings.ContainsAny(trimmed[:1], "{%$<")) {
+			if trimmed := strings.TrimSpace(words); !isScript && trimmed != "" && (inBlock || strings.IndexByte("{%$<", trimmed[0]) < 0) {
 				e = n.read(words)
 			}
 			inHereDocument = inHereDocument && !e.isEntry() || strings.Contains(words, "<<")
+			if next >= offset {
+				continue
+			}
 			for _, m := range findMarks(words) {
 				found := mark{at: text.Span(line.Start+m[0], line.Start+m[1])}
 				before := words[:m[0]]

@@ -7,6 +7,8 @@ import "strings"
 type nesting struct {
 	// levels are the open lists and maps, outermost first.
 	levels []level
+	// latest are those of the last entry that was read. The next one overwrites them.
+	latest []level
 	// awaitsValue is set after a key or dash that has nothing behind it.
 	awaitsValue bool
 	// inBlock is set in a block scalar, whose margin is 0 until its first line.
@@ -47,8 +49,11 @@ func isRemark(words string) bool {
 	return words == "" || words == "---" || words[0] == '#' || strings.HasPrefix(words, "{%") && strings.HasSuffix(words, "%}")
 }
 
-func parseEntry(line string) (e entry) {
-	at := indentOf(line)
+func parseEntry(line string) entry { return parseEntryInto(nil, line) }
+
+// parseEntryInto reuses the memory of some levels.
+func parseEntryInto(spare []level, line string) entry {
+	e, at := entry{levels: spare[:0]}, indentOf(line)
 	for at < longestLine && (line[at:] == "-" || strings.HasPrefix(line[at:], "- ")) {
 		e.levels = append(e.levels, level{column: at, isList: true})
 		at += 1 + indentOf(line[at+1:])
@@ -71,7 +76,7 @@ func parseEntry(line string) (e entry) {
 func keyLength(text string) int {
 	from := 0
 	switch {
-	case text == "", strings.ContainsAny(text[:1], "[#|>"), text[0] == '{' && !strings.HasPrefix(text, "{{"):
+	case text == "", strings.IndexByte("[#|>", text[0]) >= 0, text[0] == '{' && !strings.HasPrefix(text, "{{"):
 		return 0
 	case text[0] == '"' || text[0] == '\'':
 		from = strings.IndexByte(text[1:], text[0]) + 2
@@ -120,7 +125,7 @@ func (n *nesting) read(line string) (e entry) {
 		n.readFlow(line)
 		return e
 	}
-	e = parseEntry(line)
+	e = parseEntryInto(n.latest, line)
 	startsValue := e.isEntry() || n.awaitsValue
 	if e.isEntry() {
 		first := e.levels[0]
@@ -130,7 +135,7 @@ func (n *nesting) read(line string) (e entry) {
 		}
 		n.levels = append(n.levels, e.levels...)
 	}
-	*n = nesting{levels: n.levels, awaitsValue: e.value == ""}
+	*n = nesting{levels: n.levels, latest: e.levels, awaitsValue: e.value == ""}
 	switch {
 	case e.value == "" || !startsValue && len(n.levels) > 0:
 	case e.value[0] == '|' || e.value[0] == '>':
@@ -140,7 +145,7 @@ func (n *nesting) read(line string) (e entry) {
 				n.margin = max(n.column(), 0) + int(header[i]-'0')
 			}
 		}
-	case strings.ContainsAny(e.value[:1], `"'[{`):
+	case strings.IndexByte(`"'[{`, e.value[0]) >= 0:
 		n.readFlow(e.value)
 	}
 	return e

@@ -22,14 +22,15 @@ func checkPrompts(c *check.Pass, b *boot) {
 // unattended returns what to write in place of a command that needs a person, or "".
 func unattended(cmd *guest.Command) string {
 	flag := func(letter rune) bool { return script.HasFlag(cmd.Args, letter) }
-	switch name, plain := cmd.Program(), len(operands(cmd)) == len(cmd.Args)-1; {
-	case name == "passwd" && plain:
+	isPlain := func() bool { return len(operands(cmd)) == len(cmd.Args)-1 }
+	switch name := cmd.Program(); {
+	case name == "passwd" && isPlain():
 		return "use the chpasswd key, or pipe NAME:PASSWORD into chpasswd"
-	case check.IsOneOf(name, "vi vim nano") && plain && len(cmd.Args) == 2, name == "visudo" && len(cmd.Args) == 1, name == "crontab" && flag('e'):
+	case len(cmd.Args) == 2 && check.IsOneOf(name, "vi vim nano") && isPlain(), name == "visudo" && len(cmd.Args) == 1, name == "crontab" && flag('e'):
 		return "write the file with write_files, or change it with sed"
-	case check.IsOneOf(name, "fdisk gdisk cfdisk") && plain && len(cmd.Args) == 2:
+	case len(cmd.Args) == 2 && check.IsOneOf(name, "fdisk gdisk cfdisk") && isPlain():
 		return "use disk_setup, or parted -s"
-	case check.IsOneOf(name, "mysql_secure_installation mariadb-secure-installation") && len(cmd.Args) == 1:
+	case len(cmd.Args) == 1 && check.IsOneOf(name, "mysql_secure_installation mariadb-secure-installation"):
 		return "run its SQL statements with mysql -e"
 	case name == "ssh-keygen" && !flag('f') && (len(cmd.Args) == 1 || has(cmd, "-t")) && !has(cmd, "-A"):
 		return `add -f FILE -N ""`

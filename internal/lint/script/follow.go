@@ -53,7 +53,7 @@ func Follower(scripts []*Script) guest.Shell {
 			} else if !strings.HasPrefix(text.Data, "#!") && source.IsText(text.Data) {
 				s.Shell = "sh"
 			}
-			s.parse()
+			s.parseTree()
 			parsed[text] = s
 		}
 		if s.File == nil {

@@ -82,9 +82,17 @@ type parsed struct {
 // Hosts share most of their commands.
 var bashTrees, posixTrees memo.Table[parsed]
 
-// parse reads every script as bash first, so that bash under /bin/sh can be named
-// as such.
+// parse reads the script's tree and its commands.
 func (s *Script) parse() {
+	if s.parseTree(); s.File != nil && s.Err == nil {
+		s.Commands = make([]Command, 0, len(s.File.Stmts)*3/2+1)
+		s.collect(s.File, inherited{})
+	}
+}
+
+// parseTree reads every script as bash first, so that bash under /bin/sh can be named
+// as such.
+func (s *Script) parseTree() {
 	if s.Shell == "" || len(s.Text.Data) > maxBytes || s.depth > maxInner {
 		return
 	}
@@ -95,8 +103,7 @@ func (s *Script) parse() {
 		}
 	}
 	if s.Err = err; err == nil {
-		s.File, s.Commands = file, make([]Command, 0, len(file.Stmts)*3/2+1)
-		s.collect(file, inherited{})
+		s.File = file
 	} else if fault, ok := errors.AsType[syntax.ParseError](err); ok {
 		s.mend(file, fault)
 	}

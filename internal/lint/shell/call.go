@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/userdata/userdata/diag"
-	"github.com/userdata/userdata/internal/cloudinit/payload"
 	"github.com/userdata/userdata/internal/getopt"
 	"github.com/userdata/userdata/internal/lint/check"
 	"github.com/userdata/userdata/internal/lint/script"
@@ -69,7 +69,7 @@ func checkCalls(c *check.Pass, s *script.Script) {
 	around := sync.OnceValue(func() *survey { return newSurvey(s) })
 	for _, cmd := range s.Commands {
 		// A typographic dash or quote has a rule of its own, and explains the rest.
-		if cmd.Expr == nil || slices.ContainsFunc(cmd.Args, func(arg string) bool { return payload.FirstNonASCII(arg) == 0 }) {
+		if cmd.Expr == nil || slices.ContainsFunc(cmd.Args, func(arg string) bool { return arg != "" && arg[0] > unicode.MaxASCII }) {
 			continue
 		}
 		k := call{cmd, c, s, around}

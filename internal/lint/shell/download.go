@@ -52,7 +52,7 @@ func (d download) reader() string {
 func (d download) checkAmpersand() bool {
 	last, rest := len(d.args)-1, d.s.Text.Data[d.At.End:]
 	if _, bare := d.Word(last).Parts[len(d.Word(last).Parts)-1].(*syntax.Lit); !bare || !isURL(d.args[last]) || !strings.Contains(d.args[last], "?") ||
-		len(rest) < 2 || rest[0] != '&' || strings.ContainsAny(rest[1:2], "&> \t\n") || len(d.around().statements[d.Expr].Redirs) > 0 {
+		len(rest) < 2 || rest[0] != '&' || strings.ContainsAny(rest[1:2], "&> \t\n") || len(d.around().redirections[d.Expr]) > 0 {
 		return false
 	}
 	d.warn(last, "the shell cuts this URL at its &, and runs %s in the background", d.Program()).

@@ -124,7 +124,7 @@ func checkOwnInput(k call) {
 		return
 	}
 	if name := k.Writes[0]; slices.Contains(k.Reads, name) || len(k.Args) > 1 && k.Args[len(k.Args)-1] == name && strings.ContainsAny(name, "/.") {
-		if slices.ContainsFunc(k.around().statements[k.Expr].Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrOut }) {
+		if slices.ContainsFunc(k.around().redirections[k.Expr], func(r *syntax.Redirect) bool { return r.Op == syntax.RdrOut }) {
 			k.fails(0, "the shell empties the file for > before %s reads it, so its content is lost", k.Program()).
 				Hintf("write to another file, and move that into place")
 		}

@@ -21,9 +21,8 @@ type survey struct {
 	// assigned counts the places that set each variable.
 	assigned map[string]int
 	// constants are the values of the variables that are set once.
-	constants map[string]string
-	// statements leads from a command to its redirections.
-	statements map[*syntax.CallExpr]*syntax.Stmt
+	constants    map[string]string
+	redirections map[*syntax.CallExpr][]*syntax.Redirect
 	// readers names the program that a command is piped into.
 	readers map[*syntax.CallExpr]string
 	// toLog marks the commands whose output nothing takes.
@@ -39,7 +38,7 @@ type survey struct {
 func newSurvey(s *script.Script) *survey {
 	v := &survey{
 		s: s, functions: map[string]bool{}, assigned: map[string]int{}, constants: map[string]string{}, lastMkdir: map[string]int{},
-		statements: map[*syntax.CallExpr]*syntax.Stmt{}, readers: map[*syntax.CallExpr]string{}, toLog: map[*syntax.CallExpr]bool{},
+		redirections: map[*syntax.CallExpr][]*syntax.Redirect{}, readers: map[*syntax.CallExpr]string{}, toLog: map[*syntax.CallExpr]bool{},
 		handsOver: strings.Contains(s.Text.Data, "chown"),
 	}
 	var assigns []*syntax.Assign
@@ -61,6 +60,9 @@ func newSurvey(s *script.Script) *survey {
 		}
 		return true
 	})
+	for i := range s.Commands {
+		v.addCommand(&s.Commands[i])
+	}
 	for _, a := range assigns {
 		const longest = 1000
 		if v.assigned[a.Name.Value] == 1 && a.Value != nil && a.Index == nil && !a.Append {
@@ -75,19 +77,24 @@ func newSurvey(s *script.Script) *survey {
 	return v
 }
 
+func (v *survey) addCommand(cmd *script.Command) {
+	switch args := cmd.Args; {
+	case len(args) > 1 && args[0] == "read":
+		for _, name := range args[1:] {
+			v.assigned[name]++
+		}
+	case len(args) > 1 && (args[0] == "." || args[0] == "source"):
+		v.sources = v.sources || !strings.HasSuffix(args[1], "-release")
+	case len(args) == 2 && args[0] == "mkdir":
+		v.lastMkdir[path.Clean(args[1])] = cmd.At.Start
+	}
+}
+
 func (v *survey) addStatement(stmt *syntax.Stmt) {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
-		v.statements[cmd] = stmt
-		switch args := argsOf(stmt); {
-		case len(args) > 1 && args[0] == "read":
-			for _, name := range args[1:] {
-				v.assigned[name]++
-			}
-		case len(args) > 1 && (args[0] == "." || args[0] == "source"):
-			v.sources = v.sources || !strings.HasSuffix(args[1], "-release")
-		case len(args) == 2 && args[0] == "mkdir":
-			v.lastMkdir[path.Clean(args[1])] = int(cmd.Pos().Offset())
+		if len(stmt.Redirs) > 0 {
+			v.redirections[cmd] = stmt.Redirs
 		}
 	case *syntax.BinaryCmd:
 		if writer, ok := cmd.X.Cmd.(*syntax.CallExpr); ok && cmd.Op == syntax.Pipe {

@@ -135,7 +135,7 @@ func checkUser(k call) {
 	case other && k.Inner != nil:
 		checkRedirectsOf(k, len(k.Args)-1, k.Inner.Text.Data)
 	case other && k.s.Stage != script.Written && len(k.Writes) == 1 && strings.HasPrefix(k.Writes[0], "/home/") && path.Ext(k.Writes[0]) != ".log" && !k.around().handsOver:
-		for _, r := range k.around().statements[k.Expr].Redirs {
+		for _, r := range k.around().redirections[k.Expr] {
 			if r.Op == syntax.RdrOut && r.N == nil {
 				k.c.Warnf(k.s.Span(r.Word), rules.ShellUser, "the redirection happens outside sudo, so a new file belongs to root").Hintf("pipe into sudo -u USER tee FILE")
 			}
