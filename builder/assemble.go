@@ -8,6 +8,7 @@ import (
 	"github.com/userdata/userdata/internal/cloudinit/payload"
 	"github.com/userdata/userdata/internal/lint"
 	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/rules"
 	"github.com/userdata/userdata/internal/source"
 )
@@ -23,8 +24,9 @@ type assembly struct {
 	faults, doubts, cautions source.Findings
 }
 
-// assemble returns no user-data if there is a fault.
-func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, source.Findings) {
+// assemble returns no user-data if there is a fault. lane may be nil.
+func (a *assembler) assemble(host *manifest.Host, lane *parallel.Lane) (*document.Document, []byte, source.Findings) {
+	lane.Pause()
 	steps := formats[a.format]
 	work := assembly{assembler: a, doc: &document.Document{Incomplete: host.Incomplete, Parts: make([]document.Part, 0, len(host.Parts))}}
 	for _, p := range host.Parts {
@@ -32,25 +34,27 @@ func (a *assembler) assemble(host *manifest.Host) (*document.Document, []byte, s
 			return work.doc, nil, work.faults
 		}
 	}
+	lane.Pause()
 	if a.layout == LayoutProxmox && !a.vendor {
 		work.supplyHostname(host)
 	}
 	if steps.plan != nil {
 		steps.plan(&work)
 	}
+	lane.Pause()
 	userData := work.encode(steps)
 	received := work.received(steps)
 	lint.ExplainSyntax(work.faults)
 	lint.ExplainSyntax(work.doubts)
 	if a.validate {
-		checked := work.asChecked(received)
-		work.doubts.Add(a.check(checked, userData, a.origin))
+		checked, judge := work.asChecked(received), a.in(lane)
+		work.doubts.Add(judge.check(checked, userData, a.origin))
 		work.doubts.Add(lint.CheckPlatform(layouts[a.layout].platform, userData, a.origin))
 		if a.layout == LayoutFile {
 			work.doubts.Add(a.checkAsSnippet(received, host.MetaData))
 		}
 		if host.NetworkConfig != nil {
-			work.doubts.Add(lint.CheckNetwork(host.NetworkConfig, a.lint))
+			work.doubts.Add(lint.CheckNetwork(host.NetworkConfig, judge.lint))
 		}
 		work.faults.Add(a.ignorer.Filter(work.doubts))
 	}

@@ -68,11 +68,11 @@ func (m *Manifest) Build(ctx context.Context, keys ...string) (Result, error) {
 	built := make([]builtHost, len(keys))
 	var done, output atomic.Int64
 	var stopped atomic.Bool
-	err = parallel.Each(ctx, len(keys), func(i int) error {
+	err = parallel.Abreast(ctx, len(keys), func(i int, lane *parallel.Lane) error {
 		if stopped.Load() {
 			return nil
 		}
-		host := m.buildHost(ctx, keys[i])
+		host := m.buildHost(ctx, keys[i], lane)
 		// A limit takes long to reach, and other hosts are likely to reach it too.
 		if output.Add(int64(len(host.UserData)+len(host.MetaData)+len(host.NetworkConfig))) > maxOutput || host.findings.HasLimit() {
 			stopped.Store(true)
@@ -167,7 +167,7 @@ type builtHost struct {
 	vmid      manifest.Setting
 }
 
-func (m *Manifest) buildHost(ctx context.Context, key string) builtHost {
+func (m *Manifest) buildHost(ctx context.Context, key string, lane *parallel.Lane) builtHost {
 	evaluated, findings := m.source.Host(ctx, key)
 	findings = m.assembler.ignorer.FilterWarnings(findings)
 	if evaluated == nil {
@@ -177,7 +177,7 @@ func (m *Manifest) buildHost(ctx context.Context, key string) builtHost {
 	if !findings.Add(faults) {
 		return builtHost{findings: findings}
 	}
-	doc, userData, more := a.assemble(evaluated)
+	doc, userData, more := a.assemble(evaluated, lane)
 	if evaluated.Guessed {
 		// Two places that clash may lie in branches that exclude one another.
 		more = slices.DeleteFunc(more, func(f source.Finding) bool { return f.Rule == rules.DuplicateKey || len(f.Related) > 0 })

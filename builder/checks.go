@@ -10,6 +10,7 @@ import (
 	"github.com/userdata/userdata/internal/guest"
 	"github.com/userdata/userdata/internal/lint"
 	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/report"
 	"github.com/userdata/userdata/internal/rules"
 	"github.com/userdata/userdata/internal/source"
@@ -71,6 +72,12 @@ func checkRuleName(name string) error {
 		return fmt.Errorf("did you mean %s?", meant)
 	}
 	return errors.New("there is no such rule")
+}
+
+// in returns the checker for a task that runs in a lane, which may be nil.
+func (c checker) in(lane *parallel.Lane) checker {
+	c.lint.Lane = lane
+	return c
 }
 
 // check judges a document and the bytes that carry it, which are blamed on at.

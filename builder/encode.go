@@ -67,7 +67,7 @@ func Encode(parts []Part, opts EncodeOptions) ([]byte, diag.List, error) {
 			host.Incomplete = true
 		}
 	}
-	_, userData, more := a.assemble(&host)
+	_, userData, more := a.assemble(&host, nil)
 	if findings.Add(more); opts.Partial {
 		findings = finalFindings(findings, parts)
 	}

@@ -32,7 +32,7 @@ func (m *Manifest) Locator(ctx context.Context, host Host) func(Clue) (at diag.P
 	index := sync.OnceValue(func() *cause.Index {
 		evaluated, _ := m.source.Host(ctx, key) // The build has reported the findings.
 		a, _ := m.targets.assembler(ctx, m.assembler, evaluated)
-		doc, _, _ := cmp.Or(a, m.assembler).assemble(evaluated)
+		doc, _, _ := cmp.Or(a, m.assembler).assemble(evaluated, nil)
 		return cause.New(doc)
 	})
 	return func(c Clue) (diag.Position, string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/userdata/userdata/internal/find/filetype"
 	"github.com/userdata/userdata/internal/find/found"
 	"github.com/userdata/userdata/internal/manifest"
+	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/report"
 	"github.com/userdata/userdata/internal/rules"
 	"github.com/userdata/userdata/internal/source"
@@ -149,13 +150,14 @@ func (c *repositoryChecker) TargetsWindows(ctx context.Context, repo find.Reposi
 	return c.records.resolver(ctx).checker(c.checksAt(ctx, repo, path), manifest.Setting{}, manifest.Setting{}).lint.IsWindows()
 }
 
-func (c *repositoryChecker) Items(ctx context.Context, repo find.Repository, items []found.Item) diag.List {
+func (c *repositoryChecker) Items(ctx context.Context, repo find.Repository, items []found.Item, lane *parallel.Lane) diag.List {
+	lane.Pause()
 	var findings source.Findings
 	for _, item := range items {
 		checks := c.checksAt(ctx, repo, item.At.Position().File)
 		checks.Platform = cmp.Or(checks.Platform, item.Platform)
 		judge := c.records.resolver(ctx).checker(checks, manifest.Setting{}, manifest.Setting{}) // Each setting has passed where it was read.
-		findings.Add(judge.ignorer.Filter(judge.checkItem(item)))
+		findings.Add(judge.ignorer.Filter(judge.in(lane).checkItem(item)))
 	}
 	// A module's finding may lie in a template, which has settings of its own.
 	own := map[string]*report.Ignorer{}

@@ -43,8 +43,8 @@ type Options struct {
 
 // Checker judges what is found. It is called from several goroutines at once.
 type Checker interface {
-	// Items judges what one file or module holds.
-	Items(ctx context.Context, repo Repository, items []found.Item) diag.List
+	// Items judges what one file or module holds. lane may be nil.
+	Items(ctx context.Context, repo Repository, items []found.Item, lane *parallel.Lane) diag.List
 	// Manifest judges a manifest, and names the files that it read.
 	Manifest(ctx context.Context, repo Repository, path string, named bool) (list diag.List, used []string, err error)
 	// TargetsWindows reports whether a file is checked for a Windows guest.
@@ -77,6 +77,8 @@ type Result struct {
 type job struct {
 	candidate
 	module []string
+	// lane is the one in which the job is running, if it has one.
+	lane *parallel.Lane
 
 	entries     []Entry
 	diagnostics diag.List
@@ -154,11 +156,13 @@ func (s search) plan(candidates []candidate) []*job {
 }
 
 func (s search) runAll(ctx context.Context, jobs []*job, run func(context.Context, *job)) error {
-	return parallel.Each(ctx, len(jobs), func(i int) error {
+	return parallel.Abreast(ctx, len(jobs), func(i int, lane *parallel.Lane) error {
 		if j := jobs[i]; j.skipped != "" {
 			j.skip(j.skipped)
 		} else if j.err == nil {
+			j.lane = lane
 			run(ctx, j)
+			j.lane = nil
 		}
 		return nil
 	})
@@ -191,7 +195,7 @@ func (s search) judge(ctx context.Context, j *job, items ...found.Item) {
 	isExcluded := func(file string) bool {
 		return j.module != nil && !j.overrulesExclude && s.checker.Excludes(ctx, j.repo, file, false)
 	}
-	j.diagnostics = append(j.diagnostics, slices.DeleteFunc(s.checker.Items(ctx, j.repo, items), func(d diag.Diagnostic) bool { return isExcluded(d.File) })...)
+	j.diagnostics = append(j.diagnostics, slices.DeleteFunc(s.checker.Items(ctx, j.repo, items, j.lane), func(d diag.Diagnostic) bool { return isExcluded(d.File) })...)
 	for _, item := range items {
 		if at := item.At.Position(); !isExcluded(at.File) {
 			j.entries = append(j.entries, Entry{File: at.File, Line: at.Line, Form: item.Form, Checked: item.Skipped == "", Reason: item.Skipped})

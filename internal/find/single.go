@@ -8,6 +8,7 @@ import (
 	"github.com/userdata/userdata/diag"
 	"github.com/userdata/userdata/internal/find/filetype"
 	"github.com/userdata/userdata/internal/find/found"
+	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/source"
 )
 
@@ -42,7 +43,7 @@ func Recognise(name, data string) filetype.Guess {
 // A collector keeps what a [Checker] would judge.
 type collector struct{ items []found.Item }
 
-func (c *collector) Items(_ context.Context, _ Repository, items []found.Item) diag.List {
+func (c *collector) Items(_ context.Context, _ Repository, items []found.Item, _ *parallel.Lane) diag.List {
 	c.items = append(c.items, items...)
 	return nil
 }

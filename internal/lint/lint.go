@@ -42,11 +42,20 @@ type Claim = network.Claim
 
 var (
 	// configRules are about a cloud-config and its scripts, wherever those come from.
-	configRules = slices.Concat(spelling.Rules, shell.Rules, files.Rules, login.Rules, system.Rules, image.Rules, written.Rules, outcome.Rules)
+	configRules = inGroups(spelling.Rules, shell.Rules, files.Rules, login.Rules, system.Rules, image.Rules, written.Rules, outcome.Rules)
 	// readingRules apply to each reading of a template too.
-	readingRules  = slices.Concat([]check.Rule{checkSchema}, configRules, autoinstall.Rules(configRules))
-	documentRules = slices.Concat(parts.Rules, readingRules)
+	readingRules  = inGroups([]check.Rule{checkSchema}, configRules, autoinstall.Rules(configRules))
+	documentRules = inGroups(parts.Rules, readingRules)
 )
+
+// inGroups joins lists of rules, with a pause between them.
+func inGroups(first []check.Rule, others ...[]check.Rule) []check.Rule {
+	all := slices.Clone(first)
+	for _, group := range others {
+		all = append(append(all, check.Pause), group...)
+	}
+	return all
+}
 
 // Check returns what is wrong with a document, beyond what reading and merging
 // it has reported. What several readings of it share is found in each.
@@ -97,7 +106,12 @@ func CheckAutoinstall(root *yamldoc.Node, opts Options) source.Findings {
 }
 
 func run(doc *document.Document, opts Options, all ...check.Rule) source.Findings {
-	return check.Run(check.NewInput(doc, opts, guest.Installed{}), all...)
+	opts.Lane.Pause()
+	in := check.NewInput(doc, opts, guest.Installed{})
+	opts.Lane.Pause()
+	findings := check.Run(in, all...)
+	opts.Lane.Pause()
+	return findings
 }
 
 // Claims returns the addresses of a network-config, which may be nil, for [Fleet].

@@ -8,6 +8,7 @@ import (
 	"github.com/userdata/userdata/internal/cloudinit/document"
 	"github.com/userdata/userdata/internal/guest"
 	"github.com/userdata/userdata/internal/lint/script"
+	"github.com/userdata/userdata/internal/parallel"
 	"github.com/userdata/userdata/internal/source"
 	"github.com/userdata/userdata/internal/words"
 	"github.com/userdata/userdata/internal/yamldoc"
@@ -26,6 +27,8 @@ type Options struct {
 	// Built marks user-data from a manifest, which promises that scripts run
 	// before runcmd.
 	Built bool
+	// Lane is that of the task which is checking, and may be nil. See [Pause].
+	Lane *parallel.Lane
 }
 
 // IsWindows reports whether cloudbase-init, and not cloud-init, reads the user-data.

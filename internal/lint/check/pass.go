@@ -17,6 +17,10 @@ import (
 // Rule is one check. It reads the pass's [Input] and reports to the pass.
 type Rule func(*Pass)
 
+// Pause finds nothing. Between groups of rules, it lets other documents go through
+// the same group while its code is in the processor's cache.
+func Pause(c *Pass) { c.Lane.Pause() }
+
 // Pass takes what rules find in one input. No rule sees the findings of another.
 type Pass struct {
 	*Input
