@@ -77,7 +77,9 @@ type walk struct {
 	branch *branch
 	// followed holds the scripts that have been run.
 	followed map[*source.Text]bool
-	spent    int
+	// changedFiles holds the paths that a step has written, edited or removed. Most others are folders.
+	changedFiles []string
+	spent        int
 }
 
 // Follow works out what a boot does.

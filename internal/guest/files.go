@@ -173,7 +173,11 @@ func (w *walk) store(f File) {
 		w.doubt(ofFiles)
 		return
 	}
-	if w.m.files[f.Path] == nil {
+	before := latest(w.m.files[f.Path], forever)
+	if f.Changed != nil && (before == nil || before.value.Changed == nil) {
+		w.changedFiles = append(w.changedFiles, f.Path)
+	}
+	if before == nil {
 		dir := folderOf(f.Path)
 		w.m.children[dir] = append(w.m.children[dir], f.Path)
 		w.m.paths = append(w.m.paths, f.Path)

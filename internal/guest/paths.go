@@ -36,13 +36,18 @@ func (r *run) place(word source.Span) place {
 // each visits the files that a word names, and says whether it certainly does. Of those that a
 // pattern or an unknown word stands for, only the ones that the boot has touched are seen.
 func (r *run) each(word source.Span, visit func(f File, sure bool)) {
+	r.eachAmong(r.m.paths, word, visit)
+}
+
+// eachAmong is [run.each] that tries a pattern or an unknown word only on some paths.
+func (r *run) eachAmong(paths []string, word source.Span, visit func(f File, sure bool)) {
 	to, text := r.place(word), word.String()
 	isPattern := words.HasByte(to.path, "*?[")
 	if to.known && !isPattern {
 		visit(r.now().File(to.path), true)
 		return
 	}
-	if len(r.m.paths) == 0 {
+	if len(paths) == 0 || !r.afford(len(paths)*costOfFile) {
 		return
 	}
 	matches := func(name string) bool { ok, _ := path.Match(to.path, name); return ok }
@@ -68,7 +73,7 @@ func (r *run) each(word source.Span, visit func(f File, sure bool)) {
 				(len(prefix)+len(suffix) > 1 || r.afford(len(r.At.Text.Data)/64) && mentions(r.At.Text.Data, name))
 		}
 	}
-	for _, name := range r.touched() {
+	for _, name := range paths {
 		if matches(name) {
 			if f := r.now().File(name); f.Answer != No {
 				visit(f, to.known || name == to.path)
@@ -105,8 +110,11 @@ func (w *walk) eachMentioned(text string, visit func(File)) {
 }
 
 // eachOperand visits the touched files whose paths are among the arguments, or inside one.
-func (r *run) eachOperand(visit func(File)) {
-	if len(r.m.paths) == 0 {
+func (r *run) eachOperand(visit func(File)) { r.eachOperandAmong(r.m.paths, visit) }
+
+// eachOperandAmong is [run.eachOperand] for a visitor that leaves all but some paths alone.
+func (r *run) eachOperandAmong(paths []string, visit func(File)) {
+	if len(paths) == 0 {
 		return
 	}
 	for _, word := range r.Words[1:] {
@@ -114,7 +122,7 @@ func (r *run) eachOperand(visit func(File)) {
 			word = after(word, strings.LastIndexAny(text, "=@ ")+1)
 		}
 		if word.Start < word.End && r.mayBeTouched(word) {
-			r.each(word, func(f File, _ bool) {
+			r.eachAmong(paths, word, func(f File, _ bool) {
 				if r.m.files[f.Path] != nil {
 					visit(f)
 				}
@@ -142,7 +150,7 @@ func (r *run) knowsFolder() bool {
 // use records that the command is given some files.
 func (r *run) use() {
 	if r.Program() != "visudo" { // It only checks them.
-		r.eachOperand(r.markUsed)
+		r.eachOperandAmong(r.changedFiles, r.markUsed)
 	}
 }
 
@@ -211,7 +219,7 @@ func (r *run) writeTo(word source.Span, text *source.Text, appends bool) {
 		return
 	}
 	if !to.known && word.Knowledge() != source.Unknown {
-		r.each(word, func(f File, sure bool) {
+		r.eachAmong(r.changedFiles, word, func(f File, sure bool) {
 			if !sure {
 				r.blur(f.Path)
 			}

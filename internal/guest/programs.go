@@ -108,7 +108,7 @@ func (r *run) do() Result {
 		return Result{}
 	}
 	r.doAnything()
-	r.eachOperand(func(f File) { r.blur(f.Path) })
+	r.eachOperandAmong(r.changedFiles, func(f File) { r.blur(f.Path) })
 	r.use()
 	return Result{}
 }

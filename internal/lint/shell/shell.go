@@ -52,7 +52,7 @@ func eachScript(visit func(*check.Pass, *script.Script)) check.Rule {
 
 // checkHereScripts gives a script that a here-document writes the checks of one in write_files.
 func checkHereScripts(c *check.Pass) {
-	if !slices.ContainsFunc(c.Scripts, func(s *script.Script) bool { return strings.LastIndex(s.Text.Data, "#!") > 0 }) {
+	if !slices.ContainsFunc(c.Scripts, func(s *script.Script) bool { return strings.Contains(strings.TrimPrefix(s.Text.Data, "#!"), "#!") }) {
 		return
 	}
 	for _, s := range script.OfHereDocuments(c.Machine()) {
