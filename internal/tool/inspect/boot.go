@@ -59,6 +59,7 @@ func NewBoot(doc *document.Document, opts check.Options) *Boot {
 		boot.Steps = append(boot.Steps, s)
 	}
 	boot.addAccess(outcome.Logins(in), opts.Platform, mask)
+	boot.addSSHDFault(in)
 	return boot
 }
 

@@ -6,8 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/userdata/userdata/diag"
 	"github.com/userdata/userdata/internal/guest"
+	"github.com/userdata/userdata/internal/lint/check"
 	"github.com/userdata/userdata/internal/lint/outcome"
+	"github.com/userdata/userdata/internal/lint/written"
+	"github.com/userdata/userdata/internal/rules"
+	"github.com/userdata/userdata/internal/source"
 )
 
 // Login is the ways into an account. Each answer is "yes", "no" or "unknown".
@@ -55,6 +60,18 @@ func (b *Boot) addAccess(access outcome.Access, platform string, mask func(strin
 	}
 	if access.Open {
 		note("Code that is not in the user-data runs too, and may change any of this.")
+	}
+}
+
+// addSSHDFault qualifies the logins, which rest on the lines of sshd's files that it can read.
+func (b *Boot) addSSHDFault(in *check.Input) {
+	faults := slices.DeleteFunc(check.Run(in, written.Rules...), func(f source.Finding) bool { return f.Rule != rules.SSHDConfig })
+	note := "sshd may refuse or misread a setting (line %d); userdata validate says why."
+	if i := slices.IndexFunc(faults, func(f source.Finding) bool { return f.Severity == diag.Error }); i >= 0 {
+		faults, note = faults[i:], "sshd refuses a setting (line %d), so once it has read that, nobody gets in over SSH."
+	}
+	if len(faults) > 0 {
+		b.Notes = append(b.Notes, fmt.Sprintf(note, faults[0].At.Position().Line))
 	}
 }
 
