@@ -117,6 +117,8 @@ func TestFindings(t *testing.T) {
 		{"only placeholders", jinja, "{{ all }}\n", ""},
 		{"a script", jinja, "{% set a = 1 %}\n#!/bin/sh\n{{ setup }}\n{% if a %}\nif true; then\n{% endif %}\necho {{ a }}\n{% if a %}\nfi\n{% endif %}\n", ""},
 		{"a script's fault", jinja, "#!/bin/sh\necho {{ a }}\necho 'a\n", "3 error shell-syntax"},
+		{"a release file sets no user", jinja, "#!/bin/sh\n. /etc/{{ a }}-release\nusermod -aG docker $USER\n", "3 warning shell-user"},
+		{"an unknown file may", jinja, "#!/bin/sh\n. /etc/{{ a }}\nusermod -aG docker $USER\n", ""},
 		{"an unknown keyword", jinja, "#!/bin/sh\n{{ 'if' if a else 'elif' }} true; then\n  date\nfi\n", ""},
 		{"a keyword that is missing", jinja, "#!/bin/sh\ntest {{ a }}; then\n  date\nfi\n", "2 error shell-syntax"},
 		{"what unknown lines may close", jinja, "#!/bin/sh\nif true; then\n{{ rest }}\n", "2 warning shell-syntax"},

@@ -60,9 +60,6 @@ func newSurvey(s *script.Script) *survey {
 		}
 		return true
 	})
-	for i := range s.Commands {
-		v.addCommand(&s.Commands[i])
-	}
 	for _, a := range assigns {
 		const longest = 1000
 		if v.assigned[a.Name.Value] == 1 && a.Value != nil && a.Index == nil && !a.Append {
@@ -77,8 +74,9 @@ func newSurvey(s *script.Script) *survey {
 	return v
 }
 
-func (v *survey) addCommand(cmd *script.Command) {
-	switch args := cmd.Args; {
+// addCommand takes the words as they are written, since a placeholder may be only part of one.
+func (v *survey) addCommand(args []string, offset int) {
+	switch {
 	case len(args) > 1 && args[0] == "read":
 		for _, name := range args[1:] {
 			v.assigned[name]++
@@ -86,13 +84,14 @@ func (v *survey) addCommand(cmd *script.Command) {
 	case len(args) > 1 && (args[0] == "." || args[0] == "source"):
 		v.sources = v.sources || !strings.HasSuffix(args[1], "-release")
 	case len(args) == 2 && args[0] == "mkdir":
-		v.lastMkdir[path.Clean(args[1])] = cmd.At.Start
+		v.lastMkdir[path.Clean(args[1])] = offset
 	}
 }
 
 func (v *survey) addStatement(stmt *syntax.Stmt) {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
+		v.addCommand(argsOf(stmt), int(cmd.Pos().Offset()))
 		if len(stmt.Redirs) > 0 {
 			v.redirections[cmd] = stmt.Redirs
 		}
