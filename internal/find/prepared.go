@@ -113,9 +113,12 @@ func (s search) checkPrepared(ctx context.Context, jobs []*job) error {
 	}
 	slices.Sort(s.prepared.replaced)
 	s.prepared.replaced = slices.Compact(s.prepared.replaced)
+	isOnlyLaunched := func(j *job) bool {
+		return j.module == nil && !s.insists(j) && !j.checked() && j.skipped == "" && launched.completes(j.path)
+	}
 	again := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool {
-		return s.Type != "" || j.path == source.StdinName || s.prepared.replaced == nil && !s.prepared.names(j.path) ||
-			!isFaulty(j) && (j.module != nil || s.insists(j) || j.checked() || j.skipped != "" || !launched.completes(j.path))
+		mayChange := s.prepared.replaced != nil || s.prepared.names(j.path)
+		return s.Type != "" || j.path == source.StdinName || !mayChange || !isFaulty(j) && !isOnlyLaunched(j)
 	})
 	return s.runAll(ctx, again, func(ctx context.Context, j *job) {
 		text, err := s.read(ctx, j)

@@ -117,12 +117,15 @@ type line struct {
 func isSecret(l line) bool { return l.isSecret }
 
 func linesOf(data string, showSecrets bool) (lines []line) {
+	if showSecrets {
+		for text := range strings.Lines(data) {
+			lines = append(lines, line{text: text})
+		}
+		return lines
+	}
 	masker, offset := (&secret.Masker{Declared: manifest.WrittenSecrets(source.File("", data))}).Read(data), 0
 	for text := range strings.Lines(data) {
-		var secrets []secret.Range
-		if !showSecrets {
-			_, secrets = masker.InLine(offset)
-		}
+		_, secrets := masker.InLine(offset)
 		lines, offset = append(lines, line{secret.Replace(text, secrets), len(secrets) > 0}), offset+len(text)
 	}
 	return lines

@@ -2,7 +2,6 @@ package guest
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/userdata/userdata/internal/source"
@@ -47,7 +46,7 @@ func (r *run) eachAmong(paths []string, word source.Span, visit func(f File, sur
 		visit(r.now().File(to.path), true)
 		return
 	}
-	if len(paths) == 0 || !r.afford(len(paths)*costOfFile) {
+	if paths = r.affordable(paths); len(paths) == 0 {
 		return
 	}
 	matches := func(name string) bool { ok, _ := path.Match(to.path, name); return ok }
@@ -82,12 +81,12 @@ func (r *run) eachAmong(paths []string, word source.Span, visit func(f File, sur
 	}
 }
 
-// touched returns the paths that have a history, in the order of their first step.
-func (w *walk) touched() []string {
-	if !w.afford(len(w.m.paths) * costOfFile) {
+// affordable returns the paths if there is room to go through them, and otherwise nil.
+func (w *walk) affordable(paths []string) []string {
+	if !w.afford(len(paths) * costOfFile) {
 		return nil
 	}
-	return slices.Clip(w.m.paths)
+	return paths
 }
 
 // mentions reports whether a text has a file's name or folder, so that a variable in it may hold the path.
@@ -99,7 +98,7 @@ func mentions(text, name string) bool {
 // eachMentioned visits the written files that a script which is not followed may reach, and
 // forgets their modes and owners if it may set any.
 func (w *walk) eachMentioned(text string, visit func(File)) {
-	for _, name := range w.touched() {
+	for _, name := range w.affordable(w.m.paths) {
 		if f := w.now().File(name); len(f.Drafts) > 0 && w.afford(len(text)/64) && mentions(text, name) {
 			visit(f)
 			if strings.Contains(text, "chmod") || strings.Contains(text, "chown") {

@@ -277,7 +277,7 @@ var (
 func lacksValue(line string) bool {
 	_, value, isEntry := strings.Cut(line, ":")
 	value = strings.TrimSpace(value)
-	return isEntry && (value == "" || words.HasByte("|>!#", value[:1]))
+	return isEntry && (value == "" || strings.IndexByte("|>!#", value[0]) >= 0)
 }
 
 // linesOf yields each line of a text, with its line break, beside the same in lower case.
@@ -302,7 +302,7 @@ func (n namer) enclosed(text, lowerText string) map[int]Range {
 	margin, next, inChpasswd := -1, 0, false
 	// Most texts have none of these, which spares each line the search.
 	hasChpasswd, hasKey := chpasswdKey.mayMatch(text, lowerText), privateKey.mayMatch(text, lowerText)
-	hasList, hasHereDocument := words.Holds(lowerText, "list"), takesSecrets.mayMatch(text, lowerText)
+	hasHereDocument := takesSecrets.mayMatch(text, lowerText)
 	for line, lower := range linesOf(text, lowerText) {
 		start, indent := next, len(line)-len(strings.TrimLeft(line, " \t"))
 		next += len(line)
@@ -331,7 +331,7 @@ func (n namer) enclosed(text, lowerText string) map[int]Range {
 			inKey = inKey && !strings.Contains(line, "-----END ")
 		case hasKey && privateKey.matchesIn(line, lower) != nil:
 			inKey = !strings.Contains(line, "-----END ")
-		case lacksValue(line) && (n.hasSecretWord(line, lower) || hasList && strings.Contains(lower, "list")) && IsKey(openKey.first(line)):
+		case lacksValue(line) && (n.hasSecretWord(line, lower) || strings.Contains(lower, "list")) && IsKey(openKey.first(line)):
 			margin = len(line) - len(strings.TrimLeft(line, " \t-"))
 		case hasHereDocument && takesSecrets.matchesIn(line, lower) != nil:
 			closer = hereDocument.first(line)

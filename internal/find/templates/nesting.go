@@ -7,8 +7,6 @@ import "strings"
 type nesting struct {
 	// levels are the open lists and maps, outermost first.
 	levels []level
-	// latest are those of the last entry that was read. The next one overwrites them.
-	latest []level
 	// awaitsValue is set after a key or dash that has nothing behind it.
 	awaitsValue bool
 	// inBlock is set in a block scalar, whose margin is 0 until its first line.
@@ -49,11 +47,8 @@ func isRemark(words string) bool {
 	return words == "" || words == "---" || words[0] == '#' || strings.HasPrefix(words, "{%") && strings.HasSuffix(words, "%}")
 }
 
-func parseEntry(line string) entry { return parseEntryInto(nil, line) }
-
-// parseEntryInto reuses the memory of some levels.
-func parseEntryInto(spare []level, line string) entry {
-	e, at := entry{levels: spare[:0]}, indentOf(line)
+func parseEntry(line string) (e entry) {
+	at := indentOf(line)
 	for at < longestLine && (line[at:] == "-" || strings.HasPrefix(line[at:], "- ")) {
 		e.levels = append(e.levels, level{column: at, isList: true})
 		at += 1 + indentOf(line[at+1:])
@@ -125,7 +120,7 @@ func (n *nesting) read(line string) (e entry) {
 		n.readFlow(line)
 		return e
 	}
-	e = parseEntryInto(n.latest, line)
+	e = parseEntry(line)
 	startsValue := e.isEntry() || n.awaitsValue
 	if e.isEntry() {
 		first := e.levels[0]
@@ -135,7 +130,7 @@ func (n *nesting) read(line string) (e entry) {
 		}
 		n.levels = append(n.levels, e.levels...)
 	}
-	*n = nesting{levels: n.levels, latest: e.levels, awaitsValue: e.value == ""}
+	*n = nesting{levels: n.levels, awaitsValue: e.value == ""}
 	switch {
 	case e.value == "" || !startsValue && len(n.levels) > 0:
 	case e.value[0] == '|' || e.value[0] == '>':

@@ -116,7 +116,7 @@ func isLiteral(n *yamldoc.Node) bool {
 	return n.IsScalar() && !n.Is(yamldoc.Null) && check.IsKnown(n) && !check.IsTemplate(n.Text) && !strings.HasPrefix(n.Text, "$")
 }
 
-// choose returns the hint for a word that is not among the choices.
+// choose gives a finding the hint and the guess for a word that is not among the choices.
 func choose(f *check.Finding, value *yamldoc.Node, choices []string) {
 	f.Hint = suggest.Hint(value.Text, choices, "use one of "+strings.Join(choices, ", "))
 	if meant := suggest.Closest(value.Text, choices); meant != "" {

@@ -110,7 +110,7 @@ func moveAfter(step, provider *guest.Step) string {
 	return "move this after what provides it"
 }
 
-// didYouMean suggests a name that is a slip of the hand away, if the list is whole.
+// nearName returns a name that is a slip of the hand away, if the list is whole.
 func nearName(name string, list guest.List) string {
 	if !list.Complete {
 		return ""

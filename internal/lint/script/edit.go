@@ -1,9 +1,10 @@
 package script
 
 import (
-	"mvdan.cc/sh/v3/syntax"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/userdata/userdata/internal/mend"
 	"github.com/userdata/userdata/internal/source"

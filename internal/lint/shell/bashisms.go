@@ -154,10 +154,7 @@ func bashBraceExpansion(words []*syntax.Word) (feature, instead string) {
 }
 
 func bashBuiltin(words []*syntax.Word) (feature, instead string) {
-	args := make([]string, 0, 16)
-	for _, word := range words {
-		args = append(args, script.Literal(word))
-	}
+	args := appendLiterals(make([]string, 0, 16), words)
 	args = append(args, "", "") // The first two may be absent.
 	switch name := args[0]; {
 	case name == "source":

@@ -1,9 +1,10 @@
 package shell
 
 import (
-	"mvdan.cc/sh/v3/syntax"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/userdata/userdata/internal/lint/check"
 	"github.com/userdata/userdata/internal/lint/script"
@@ -18,10 +19,7 @@ func portable(s *script.Script, node syntax.Node) mend.Edits {
 	}
 	switch n := node.(type) {
 	case *syntax.CallExpr:
-		args := make([]string, len(n.Args))
-		for i, word := range n.Args {
-			args[i] = script.Literal(word)
-		}
+		args := appendLiterals(nil, n.Args)
 		// sh passes a file no arguments, and looks for a bare name only on the PATH.
 		if args[0] == "source" && len(args) == 2 && strings.Contains(s.Span(n.Args[1]).String(), "/") {
 			return s.SetWord(n.Args[0], ".")

@@ -16,11 +16,17 @@ func argsOf(stmt *syntax.Stmt) []string {
 	if !ok {
 		return nil
 	}
-	words := make([]string, len(cmd.Args))
-	for i, word := range cmd.Args {
-		words[i] = script.Literal(word)
-	}
+	words := appendLiterals(nil, cmd.Args)
 	return words[script.Unwrap(words):]
+}
+
+// appendLiterals adds the value of each word, which is "" if it holds an expansion.
+func appendLiterals(to []string, words []*syntax.Word) []string {
+	to = slices.Grow(to, len(words))
+	for _, word := range words {
+		to = append(to, script.Literal(word))
+	}
+	return to
 }
 
 // programOf returns the program of a simple command, or "".

@@ -158,13 +158,15 @@ func (v Value) Weight() int {
 	if weight == 0 {
 		weight = 1
 		for _, entry := range v.parts.entries {
-			if weight <= maxSteps {
-				weight += entry.Value.Weight()
+			if weight += entry.Value.Weight(); weight > maxSteps {
+				break
 			}
 		}
-		for _, field := range v.parts.fields {
-			if weight <= maxSteps && v.parts.entries == nil {
-				weight += field.Weight()
+		if v.parts.entries == nil {
+			for _, field := range v.parts.fields {
+				if weight += field.Weight(); weight > maxSteps {
+					break
+				}
 			}
 		}
 		v.parts.weight.Store(int64(weight))
